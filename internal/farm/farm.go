@@ -1,0 +1,74 @@
+// Package farm is the contract between submitd and whatever runs its attempts.
+package farm
+
+import (
+	"context"
+
+	"crs/internal/job"
+	"crs/jobfile"
+)
+
+// Farm runs crs_run on attempts, each at most once: an attempt that was
+// interrupted is never started again. Attempts outlive the process that
+// submitted them. Every call returns within a deadline of the farm's own, and
+// calls may overlap.
+type Farm interface {
+	// Slots counts the cores that the farm has in all.
+	Slots(ctx context.Context) (int, error)
+
+	// Submit hands attempts over without letting them start, and returns a
+	// ticket for each, in order. After an error the farm may or may not have
+	// them, but they will not run.
+	Submit(ctx context.Context, requests []Request) ([]Ticket, error)
+
+	// Release lets parked attempts start. It ignores all others.
+	Release(ctx context.Context, tickets []Ticket) error
+
+	// Remove stops attempts and makes the farm forget them, which may take a
+	// while: they are gone when an Ended event or List says so. A ticket that
+	// the farm does not know is no error.
+	Remove(ctx context.Context, tickets []Ticket) error
+
+	// List returns all that the farm has from this installation, and fails
+	// rather than leave anything out. An attempt that it omits has delivered
+	// whatever it ever will to its spool folder.
+	List(ctx context.Context) ([]Report, error)
+
+	// Events returns a bounded batch of what has happened since cursor, and
+	// the cursor to pass next, also after a restart; "" is the beginning. It
+	// is cheap and does not wait. Events may be lost, repeated or out of order.
+	Events(ctx context.Context, cursor string) (events []Report, next string, err error)
+}
+
+// Ticket is the farm's own name for an attempt, such as HTCondor's "12.0".
+type Ticket string
+
+// Request is an attempt to be run.
+type Request struct {
+	Attempt job.Attempt
+	// Dir is the attempt's spool folder. It holds the spec, and takes back the result and the log.
+	Dir       string
+	Resources jobfile.Resources
+}
+
+// Report is an event, or a row of the farm's queue.
+type Report struct {
+	Ticket  Ticket
+	Status  Status
+	Machine string // where known
+	Reason  string // for Held, Evicted and Ended, in the farm's words
+}
+
+// Status is what the farm is doing with an attempt.
+type Status string
+
+// The statuses.
+const (
+	Parked  Status = "parked"  // submitted and not yet released
+	Idle    Status = "idle"    // waiting for a machine
+	Running Status = "running" // also while files are transferred
+	Held    Status = "held"    // stopped by a person, a limit or a fault; stays until removed
+	Evicted Status = "evicted" // lost its machine through no fault of its own; stays until removed
+	Leaving Status = "leaving" // finished or being removed, but not yet gone
+	Ended   Status = "ended"   // gone from the farm, with its files delivered; only in events
+)

@@ -1,0 +1,44 @@
+package spool
+
+import (
+	"crs/internal/job"
+	"crs/internal/storage"
+	"crs/jobfile"
+)
+
+// Spec is all that a runner needs to carry out one attempt.
+type Spec struct {
+	Attempt job.Attempt `json:"attempt"`
+	// Name is the job's own name or, failing that, its file's.
+	Name string      `json:"name"`
+	Job  jobfile.Job `json:"job"`
+	// Stores holds the configuration of each store that the job names.
+	Stores map[string]storage.Config `json:"stores"`
+	// Own holds, by number of output, what the ledger says this job wrote there before, and so may replace.
+	Own       map[int]job.Sum `json:"own,omitempty"`
+	Logserver Logserver       `json:"logserver"`
+}
+
+// Logserver tells a runner where to report.
+type Logserver struct {
+	Address     string `json:"address"`     // empty if logserver has never run
+	Fingerprint string `json:"fingerprint"` // SHA-256 of its certificate, in hex
+	Token       string `json:"token"`       // good for this attempt alone
+	// Offset is where this attempt's part of the job's log begins.
+	Offset int64 `json:"offset"`
+}
+
+// Result is a runner's account of a finished attempt.
+type Result struct {
+	Attempt job.Attempt `json:"attempt"`
+	Machine string      `json:"machine"`
+	// State is DONE, ERROR, RETRY when an input has left the cache, or KILLED
+	// when the runner was told to stop. Anything else counts as no result.
+	State   job.State   `json:"state"`
+	Failure job.Failure `json:"failure,omitzero"`
+	// Steps repeats what the runner told logserver, which may not have heard.
+	Steps   []job.Progress   `json:"steps"`
+	Inputs  []job.FileResult `json:"inputs"`
+	Outputs []job.FileResult `json:"outputs"`
+	Usage   job.Usage        `json:"usage"`
+}

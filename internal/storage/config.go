@@ -1,0 +1,22 @@
+package storage
+
+// Config is one [store.NAME] table of crs.toml. It travels to workers in the
+// spec, so it may name a file that holds a secret but never holds one.
+type Config struct {
+	Kind string `toml:"kind" json:"kind"`
+
+	// HSI is the hsi program of an hpss store.
+	HSI string `toml:"hsi" json:"hsi,omitempty"`
+	// Connections limits the hsi sessions that staging keeps open.
+	Connections int `toml:"connections" json:"-"`
+
+	// DCCP is the dccp program of a dcache store.
+	DCCP string `toml:"dccp" json:"dccp,omitempty"`
+}
+
+// The kinds of store.
+const (
+	KindFiles  = "files"
+	KindHPSS   = "hpss"
+	KindDCache = "dcache"
+)

@@ -1,0 +1,73 @@
+// Package jobfile reads job description files, in BNL's INI format and in its older flat one.
+package jobfile
+
+import (
+	"path"
+	"time"
+)
+
+// Job is a checked job description. Its JSON form is stored in the database and sent to runners.
+type Job struct {
+	Name       string    `json:"name,omitempty"`
+	Queue      string    `json:"queue"` // in lower case
+	MaxTries   int       `json:"max_tries"`
+	OnComplete string    `json:"on_complete,omitempty"`
+	OnError    string    `json:"on_error,omitempty"`
+	AutoRemove bool      `json:"auto_remove,omitempty"`
+	Notify     string    `json:"notify,omitempty"`
+	Resources  Resources `json:"resources,omitzero"`
+	Programs   []Program `json:"programs"`
+	Inputs     []File    `json:"inputs,omitempty"`
+	Outputs    []File    `json:"outputs,omitempty"`
+
+	NameLine int `json:"-"` // where the job file gives Name
+}
+
+// Resources is what a job asks of the farm. Zero leaves the choice to the farm.
+type Resources struct {
+	CPUs      int           `json:"cpus,omitempty"`
+	Memory    int64         `json:"memory,omitempty"` // bytes
+	Disk      int64         `json:"disk,omitempty"`   // bytes
+	TimeLimit time.Duration `json:"time_limit,omitempty"`
+}
+
+// Program is one [exec-N] section.
+type Program struct {
+	Exec string `json:"exec"` // absolute
+	// Args and Env are words in shell syntax; Command expands them.
+	Args string `json:"args,omitempty"`
+	Env  string `json:"env,omitempty"`
+	// Stdout and Stderr are absolute and lack the .gz that Gzip adds. Empty means the job's log.
+	Stdout string `json:"stdout,omitempty"`
+	Stderr string `json:"stderr,omitempty"`
+	Gzip   bool   `json:"gzip,omitempty"`
+	// Inputs and Outputs index the job's files that this program sees, in its order.
+	Inputs  []int `json:"inputs,omitempty"`
+	Outputs []int `json:"outputs,omitempty"`
+}
+
+// The stores that exist without any configuration.
+const (
+	HPSS   = "HPSS"
+	DCache = "DCACHE"
+	NFS    = "NFS"
+	Local  = "LOCAL"
+	Unix   = "UNIX" // used where it is, never copied
+)
+
+// File is one [input-N] or [output-N] section.
+type File struct {
+	Store string `json:"store"` // in upper case
+	// Path is the clean, full path in the store. A UNIX file in the working directory has "./name".
+	Path      string `json:"path"`
+	Optional  bool   `json:"optional,omitempty"`
+	Overwrite bool   `json:"overwrite,omitempty"`
+
+	Line int `json:"-"` // where the job file names it
+}
+
+// Name is the last element of the file's path.
+func (f File) Name() string { return path.Base(f.Path) }
+
+// InWorkDir reports whether the file lives and dies with the job's working directory.
+func (f File) InWorkDir() bool { return f.Store == Unix && !path.IsAbs(f.Path) }
