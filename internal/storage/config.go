@@ -20,3 +20,8 @@ const (
 	KindHPSS   = "hpss"
 	KindDCache = "dcache"
 )
+
+// given tells which of the settings have a value.
+func (c Config) given() map[string]bool {
+	return map[string]bool{"hsi": c.HSI != "", "connections": c.Connections != 0, "dccp": c.DCCP != ""}
+}

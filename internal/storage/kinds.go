@@ -1,0 +1,99 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os/exec"
+	"slices"
+	"strings"
+)
+
+// kind is a back end.
+type kind struct {
+	open func(Config) Store
+	// keys are the settings that it takes besides kind.
+	keys []string
+	// checkPath refuses names that its tool can't carry, if there are any.
+	checkPath func(path string) error
+	// check tries its tool, if it has one.
+	check func(context.Context, Config) error
+}
+
+var kinds = map[string]kind{
+	KindFiles:  {open: newFiles},
+	KindHPSS:   {keys: []string{"hsi", "connections"}},
+	KindDCache: {open: newDCache, keys: []string{"dccp"}, check: checkDCache},
+}
+
+// Open returns the store that c describes, without contacting it.
+func Open(c Config) (Store, error) {
+	if err := c.Validate(); err != nil {
+		return nil, err
+	}
+	return kinds[c.Kind].open(c), nil
+}
+
+// Validate reports an unknown kind, and settings that do not belong to the kind.
+func (c Config) Validate() error {
+	k, ok := kinds[c.Kind]
+	if !ok {
+		return fmt.Errorf("kind is %q: set it to one of %s", c.Kind, strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
+	}
+	var faults []error
+	given := c.given()
+	for _, key := range slices.Sorted(maps.Keys(given)) {
+		if given[key] && !slices.Contains(k.keys, key) {
+			faults = append(faults, fmt.Errorf("a store of kind %q takes no %s: remove that key, or change the kind", c.Kind, key))
+		}
+	}
+	if c.Connections < 0 {
+		faults = append(faults, fmt.Errorf("connections is %d: set it to 1 or more", c.Connections))
+	}
+	return errors.Join(faults...)
+}
+
+// The longest name and path that Linux takes, in bytes. Whatever its store, a file passes through a worker's disk.
+const (
+	maxName = 255
+	maxPath = 4095
+)
+
+// CheckPath refuses a path that the store's tool can't carry.
+func (c Config) CheckPath(path string) error {
+	if strings.ContainsRune(path, 0) {
+		return errors.New("the path holds a NUL byte: remove it")
+	}
+	if len(path) > maxPath {
+		return fmt.Errorf("the path has %d bytes: shorten it to %d", len(path), maxPath)
+	}
+	for name := range strings.SplitSeq(path, "/") {
+		if len(name) > maxName {
+			return fmt.Errorf("a name in the path has %d bytes: shorten it to %d", len(name), maxName)
+		}
+	}
+	if check := kinds[c.Kind].checkPath; check != nil {
+		return check(path)
+	}
+	return nil
+}
+
+// Check tries the store's tool on this machine. Its error says what to fix.
+func (c Config) Check(ctx context.Context) error {
+	if err := c.Validate(); err != nil {
+		return err
+	}
+	if check := kinds[c.Kind].check; check != nil {
+		return check(ctx, c)
+	}
+	return nil
+}
+
+// findTool checks that program, the value of key, can be run.
+func findTool(key, program string) error {
+	if _, err := exec.LookPath(program); err != nil {
+		return fmt.Errorf("%w: install %s, or set %s to its full path in this store's table in crs.toml", err, key, key)
+	}
+	return nil
+}
