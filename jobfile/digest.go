@@ -1,0 +1,103 @@
+package jobfile
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+)
+
+// Digest is the first half of a SHA-256 sum.
+type Digest [16]byte
+
+// Digest identifies the whole description, however its file was named, ordered or spaced.
+func (j *Job) Digest() Digest {
+	e := j.work().text(j.Name).text(j.Queue).text(j.OnComplete).text(j.OnError).text(j.Notify)
+	e = e.number(int64(j.MaxTries)).flag(j.AutoRemove)
+	r := j.Resources
+	e = e.number(int64(r.CPUs)).number(r.Memory).number(r.Disk).number(int64(r.TimeLimit))
+	for _, p := range j.Programs {
+		e = e.text(p.Stdout).text(p.Stderr).flag(p.Gzip)
+	}
+	for _, files := range [][]File{j.Inputs, j.Outputs} {
+		for _, f := range files {
+			e = e.text(f.Store).flag(f.Optional).flag(f.Overwrite)
+		}
+	}
+	return e.sum()
+}
+
+// Work identifies what the job computes: its commands, and the places of its inputs and outputs.
+// How it is run and where its logs go play no part. These digests are stored for ever, so their
+// encoding must never change.
+func (j *Job) Work() Digest { return j.work().sum() }
+
+// Key identifies the file's place. LOCAL, NFS and UNIX are three ways to reach the same places.
+// The key of a file that is InWorkDir means nothing outside its job.
+func (f File) Key() Digest { return make(encoding, 0, 256).place(f).sum() }
+
+func (j *Job) work() encoding {
+	e := make(encoding, 0, 1024).number(int64(len(j.Programs)))
+	for _, p := range j.Programs {
+		e = e.text(p.Exec).words(p.Args).words(p.Env).indexes(p.Inputs).indexes(p.Outputs)
+	}
+	for _, files := range [][]File{j.Inputs, j.Outputs} {
+		e = e.number(int64(len(files)))
+		for _, f := range files {
+			e = e.place(f)
+		}
+	}
+	return e
+}
+
+// A place is where a file lies, whichever way it is reached.
+type place struct{ namespace, path string }
+
+func (f File) place() place {
+	if f.Store == NFS || f.Store == Unix {
+		return place{Local, f.Path}
+	}
+	return place{f.Store, f.Path}
+}
+
+// An encoding is a run of fields that each show where they end, so that no two runs are alike.
+type encoding []byte
+
+func (e encoding) number(n int64) encoding { return binary.AppendVarint(e, n) }
+
+func (e encoding) text(s string) encoding { return append(e.number(int64(len(s))), s...) }
+
+func (e encoding) flag(set bool) encoding {
+	if set {
+		return e.number(1)
+	}
+	return e.number(0)
+}
+
+func (e encoding) place(f File) encoding {
+	at := f.place()
+	return e.text(at.namespace).text(at.path)
+}
+
+func (e encoding) indexes(list []int) encoding {
+	for _, i := range list {
+		e = e.number(int64(i))
+	}
+	return e.number(-1)
+}
+
+// words leaves out spacing and the style of quoting, but tells $X from '$X'.
+func (e encoding) words(text string) encoding {
+	mark := func(_, written string) string { return "\x00" + written + "\x00" }
+	err := eachWord(text, mark, func(word string) error {
+		e = e.text(word)
+		return nil
+	})
+	if err != nil { // only in a Job that did not come from Parse
+		e = e.number(-2).text(text)
+	}
+	return e.number(-1)
+}
+
+func (e encoding) sum() Digest {
+	sum := sha256.Sum256(e)
+	return Digest(sum[:len(Digest{})])
+}

@@ -1,0 +1,113 @@
+package jobfile
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Limits of a job file. docs/job-files.md states them for users.
+const (
+	maxFileSize = 4 << 20
+	maxValue    = 128_000 // Linux passes no longer string to a program
+	maxPath     = 4095
+	maxName     = 255
+	maxFiles    = 10_000
+	maxPrograms = 100
+	maxFaults   = 1000
+)
+
+// Site is what a job file may refer to at one installation.
+type Site struct {
+	Queues []string
+	Stores []string // besides those that exist without any configuration
+	Queue  string   // overrides the file's queue when set
+	// CheckPath, unless nil, lets a store refuse a full path that its tool cannot carry.
+	CheckPath func(store, path string) error
+}
+
+// Read reads and checks the job file at path. Any error is of type Faults.
+func (s Site) Read(path string) (*Job, error) {
+	data, err := load(path)
+	if err != nil {
+		if named, ok := errors.AsType[*fs.PathError](err); ok {
+			err = named.Err // a fault starts with the path already
+		}
+		return nil, Faults{{File: path, Text: "cannot be read: " + err.Error()}}
+	}
+	return s.Parse(path, data)
+}
+
+// load reads a regular file, and stops once it is past the limit.
+func load(path string) ([]byte, error) {
+	// Without O_NONBLOCK, opening a FIFO waits for a writer.
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, errors.New("it is a folder, pipe or device, and a job file must be a regular file")
+	}
+	data := bytes.NewBuffer(make([]byte, 0, min(info.Size(), maxFileSize)+bytes.MinRead))
+	_, err = data.ReadFrom(io.LimitReader(f, maxFileSize+1))
+	return data.Bytes(), err
+}
+
+// Parse checks data as the job file at path, whose folder is the base of relative paths.
+// Any error is of type Faults.
+func (s Site) Parse(path string, data []byte) (*Job, error) {
+	p := parser{site: s, path: path}
+	job := p.parse(data)
+	if len(p.faults) == 0 {
+		return job, nil
+	}
+	slices.SortStableFunc(p.faults, func(a, b Fault) int { return cmp.Compare(a.Line, b.Line) })
+	if p.full() {
+		p.faults = append(p.faults, Fault{File: path, Text: fmt.Sprintf("gave up after %d faults", maxFaults)})
+	}
+	return nil, p.faults
+}
+
+// A parser reads one file. It carries on after a fault with its best guess at what was meant, so
+// that each mistake is reported once and the later ones are found too.
+type parser struct {
+	site   Site
+	path   string
+	faults Faults
+}
+
+func (p *parser) parse(data []byte) *Job {
+	if len(data) > maxFileSize {
+		p.fault(0, "it is larger than %d MB, the limit for a job file", maxFileSize>>20)
+		return nil
+	}
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil || bytes.IndexByte(data, 0) >= 0 {
+		p.fault(0, "it is binary, not text; save a job file as UTF-8")
+		return nil
+	}
+	return p.decode(strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n"))
+}
+
+func (p *parser) fault(line int, format string, args ...any) {
+	if !p.full() {
+		p.faults = append(p.faults, Fault{p.path, line, fmt.Sprintf(format, args...)})
+	}
+}
+
+func (p *parser) full() bool { return len(p.faults) >= maxFaults }
