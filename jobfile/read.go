@@ -24,6 +24,8 @@ const (
 	maxName     = 255
 	maxFiles    = 10_000
 	maxPrograms = 100
+	maxTries    = 1000
+	maxCPUs     = 4096
 	maxFaults   = 1000
 )
 
@@ -89,6 +91,7 @@ type parser struct {
 	site   Site
 	path   string
 	faults Faults
+	outline
 }
 
 func (p *parser) parse(data []byte) *Job {
