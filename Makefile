@@ -1,0 +1,20 @@
+.PHONY: build test lint demo clean
+
+# Static programs run on any worker, whatever its libraries.
+build:
+	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
+
+# The tests are compiled as the programs were, so that nothing is compiled twice.
+test: build
+	CGO_ENABLED=0 CRS_TEST_BIN="$(CURDIR)/bin" scripts/test.sh -trimpath -timeout 9m ./...
+
+lint:
+	@files=$$(gofmt -l .) && test -z "$$files" || { echo "run gofmt -w on:" $$files; exit 1; }
+	CGO_ENABLED=0 go vet -trimpath ./...
+	dir=$$(scripts/fetch.sh golangci-lint) && CGO_ENABLED=0 GOFLAGS="$$GOFLAGS -trimpath" "$$dir/golangci-lint" run ./...
+
+demo: build
+	bin/crsctl demo
+
+clean:
+	rm -rf bin
