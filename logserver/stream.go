@@ -1,0 +1,124 @@
+package logserver
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"sync"
+	"time"
+)
+
+// gatherTime lets lines collect between sends, so that the server's work follows bytes rather than lines.
+const gatherTime = 20 * time.Millisecond
+
+// stream keeps the server up to date until the client closes or is refused.
+func (c *Client) stream(ctx context.Context) {
+	delay := newBackOff()
+	for {
+		began := time.Now()
+		err := c.converse(ctx)
+
+		c.mu.Lock()
+		// A server that welcomes and then drops us, for a full disk say, earns no quick return.
+		if c.connected && time.Since(began) > delay.MaxInterval {
+			delay.Reset()
+		}
+		c.connected, c.awayAfter = false, time.Time{}
+		closing := c.closing
+		c.mu.Unlock()
+
+		if closing || errors.Is(err, errNotOpen) || !pause(ctx, delay.NextBackOff()) {
+			return
+		}
+	}
+}
+
+// converse lasts for one connection.
+func (c *Client) converse(ctx context.Context) error {
+	var listener sync.WaitGroup
+	defer listener.Wait()
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+
+	conn, err := dial(ctx, c.to)
+	if err != nil {
+		return err
+	}
+	have, err := c.greet(conn)
+	if err != nil {
+		return err
+	}
+	c.mu.Lock()
+	c.connected = true
+	c.mu.Unlock()
+
+	// Reading is how a silent runner learns that the server has gone.
+	listener.Go(func() {
+		defer hangUp()
+		for {
+			if _, err := readFrame(conn); err != nil {
+				return
+			}
+		}
+	})
+	if err := c.send(ctx, conn, have); err != nil {
+		return err
+	}
+	<-ctx.Done() // the server hangs up once it has taken everything
+	return nil
+}
+
+// greet returns how much of the log the server has.
+func (c *Client) greet(conn *tls.Conn) (int64, error) {
+	if err := writeMessage(conn, kindHello, hello{c.attempt, c.to.Token}); err != nil {
+		return 0, err
+	}
+	answer, err := readFrame(conn)
+	if err != nil {
+		return 0, err
+	}
+	if answer.kind == kindRefusal {
+		return 0, errNotOpen
+	}
+	w, err := decode[welcome](answer, kindWelcome)
+	return w.Have, err
+}
+
+// send passes on every step, and the log from a position, until the client closes.
+func (c *Client) send(ctx context.Context, conn *tls.Conn, position int64) error {
+	buffer := make([]byte, maxBody)
+	for reported := 0; ctx.Err() == nil; {
+		c.mu.Lock()
+		size, steps, closing := c.size, c.steps, c.closing
+		c.mu.Unlock()
+
+		var err error
+		switch {
+		case reported < len(steps):
+			err = writeMessage(conn, kindProgress, steps[reported])
+			reported++
+		case position < size:
+			data := buffer[:min(size-position, maxBody)]
+			if _, err = c.file.ReadAt(data, position); err == nil {
+				err = writeFrame(conn, frame{kindLog, data})
+			}
+			position += int64(len(data))
+		case closing:
+			return conn.CloseWrite()
+		default:
+			c.await(ctx)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func (c *Client) await(ctx context.Context) {
+	select {
+	case <-c.wake:
+		pause(ctx, gatherTime)
+	case <-ctx.Done():
+	}
+}
