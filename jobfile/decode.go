@@ -150,9 +150,10 @@ func (p *parser) required(s *section, key string) entry {
 }
 
 func (p *parser) missing(s *section, key string) {
-	if p.flat {
-		p.fault(s.line, "%s is missing", flatName(s.heading, key))
-	} else {
+	switch {
+	case !p.flat:
 		p.fault(s.line, "%q is missing from %s", key, s.heading)
+	case !p.doubtful[s.kind]: // else it may be there, under a wrong number
+		p.fault(s.line, "%s is missing", flatName(s.heading, key))
 	}
 }

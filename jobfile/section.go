@@ -3,7 +3,6 @@ package jobfile
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -54,6 +53,11 @@ type entry struct {
 	faulty bool
 }
 
+// hasWords reports whether the value is a run of words, where a tab or a line's end is just a space.
+func (e entry) hasWords() bool {
+	return slices.Contains([]string{"args", "env", "inputs", "outputs", "on_complete", "on_error"}, e.key)
+}
+
 // get returns the zero entry for a key that is absent.
 func (s *section) get(key string) entry {
 	var guess entry
@@ -93,8 +97,7 @@ func (p *parser) add(s *section, e entry) {
 		p.fault(e.line, "%q is already given on line %d; remove one of them", e.written, first.line)
 		return
 	}
-	spaced := e.key == "args" || e.key == "env" || e.key == "inputs" || e.key == "outputs" || strings.HasPrefix(e.key, "on_")
-	hidden := func(r rune) bool { return unprintable(r) && (r != '\t' || !spaced) }
+	hidden := func(r rune) bool { return unprintable(r) && (r != '\t' || !e.hasWords()) }
 	if len(e.text) > maxValue {
 		p.reject(e, "is longer than the limit of %d bytes", maxValue)
 		e.text, e.faulty = "", true
@@ -113,7 +116,7 @@ func (p *parser) reject(e entry, format string, args ...any) {
 // numbered returns the sections of one kind in order, and reports the gaps between them.
 func (p *parser) numbered(k kind) []*section {
 	list := make([]*section, 0, len(p.sections))
-	for s := range maps.Values(p.sections) {
+	for _, s := range p.sections {
 		if s.kind == k {
 			list = append(list, s)
 		}
@@ -136,7 +139,10 @@ func (p *parser) numbered(k kind) []*section {
 // index reads a number that is written with digits alone.
 func index(text string) (int, bool) {
 	n, err := strconv.ParseUint(text, 10, 30)
-	return int(n), err == nil
+	if err != nil {
+		return 0, false
+	}
+	return int(n), true
 }
 
 // closest returns the known word that word is likely a slip for, or "".
