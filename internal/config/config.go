@@ -1,0 +1,90 @@
+// Package config reads crs.toml and knows the layout of $CRS_HOME.
+package config
+
+import (
+	"time"
+
+	"crs/internal/storage"
+	"crs/jobfile"
+)
+
+// Config is crs.toml, with defaults filled in. template.toml explains each key.
+type Config struct {
+	Home Home `toml:"-"`
+
+	Database  Database  `toml:"database"`
+	Farm      Farm      `toml:"farm"`
+	Logserver Logserver `toml:"logserver"`
+	Staging   Staging   `toml:"staging"`
+	Callbacks Callbacks `toml:"callbacks"`
+	// Stores has the built-in stores too. Its names are in upper case.
+	Stores map[string]storage.Config `toml:"store"`
+}
+
+// Database is the [database] table.
+type Database struct {
+	DSN string `toml:"dsn"` // empty for the embedded database
+}
+
+// Farm is the [farm] table.
+type Farm struct {
+	Backend       string   `toml:"backend"`
+	Slots         int      `toml:"slots"`  // 0 asks the farm
+	Runner        string   `toml:"runner"` // empty sends along the crs_run that lies beside submitd
+	Submit        []string `toml:"submit"`
+	Timeout       Duration `toml:"timeout"`
+	CheckInterval Duration `toml:"check_interval"`
+}
+
+// The farm back ends.
+const (
+	Condor = "condor"
+	Local  = "local"
+)
+
+// Logserver is the [logserver] table.
+type Logserver struct {
+	Listen    string `toml:"listen"`
+	Advertise string `toml:"advertise"`
+}
+
+// Staging is the [staging] table.
+type Staging struct {
+	WindowFiles  int      `toml:"window_files"`
+	PollInterval Duration `toml:"poll_interval"`
+	Timeout      Duration `toml:"timeout"`
+}
+
+// Callbacks is the [callbacks] table.
+type Callbacks struct {
+	TimeLimit Duration `toml:"time_limit"`
+	Parallel  int      `toml:"parallel"`
+}
+
+// Duration is a length of time, written like "90s" or "1h30m".
+type Duration struct{ time.Duration }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (d *Duration) UnmarshalText(text []byte) (err error) {
+	d.Duration, err = time.ParseDuration(string(text))
+	return err
+}
+
+func defaults(home Home) *Config {
+	return &Config{
+		Home:      home,
+		Farm:      Farm{Backend: Local, Timeout: Duration{2 * time.Minute}, CheckInterval: Duration{time.Minute}},
+		Staging:   Staging{WindowFiles: 1500, PollInterval: Duration{30 * time.Second}, Timeout: Duration{10 * time.Minute}},
+		Callbacks: Callbacks{TimeLimit: Duration{5 * time.Minute}, Parallel: 8},
+	}
+}
+
+func builtInStores() map[string]storage.Config {
+	return map[string]storage.Config{
+		jobfile.HPSS:   {Kind: storage.KindHPSS},
+		jobfile.DCache: {Kind: storage.KindDCache},
+		jobfile.NFS:    {Kind: storage.KindFiles},
+		jobfile.Local:  {Kind: storage.KindFiles},
+		jobfile.Unix:   {Kind: storage.KindFiles},
+	}
+}

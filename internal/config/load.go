@@ -1,0 +1,130 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"crs/internal/storage"
+	"crs/jobfile"
+)
+
+// ErrNoConfig means that the home folder has no crs.toml.
+var ErrNoConfig = errors.New("run crsctl init to make one, or set CRS_HOME to your installation")
+
+// Find loads the configuration of the installation that the environment names.
+func Find() (*Config, error) {
+	home, err := FindHome()
+	if err != nil {
+		return nil, err
+	}
+	return Load(home)
+}
+
+// Load reads and checks an installation's crs.toml.
+func Load(home Home) (*Config, error) {
+	file, err := os.Open(home.Config())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no %s: %w", home.Config(), ErrNoConfig)
+	} else if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+
+	c := defaults(home)
+	text := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+	if err := toml.NewDecoder(text).DisallowUnknownFields().Decode(c); err != nil {
+		return nil, locate(home.Config(), err)
+	}
+	if c.Logserver.Listen == "" {
+		c.Logserver.Listen = defaultListen(c.Farm.Backend)
+	}
+	faults := slices.Concat(c.mergeStores(), c.check())
+	for i, fault := range faults {
+		faults[i] = fmt.Errorf("%s: %w", home.Config(), fault)
+	}
+	if len(faults) > 0 {
+		return nil, errors.Join(faults...)
+	}
+	return c, nil
+}
+
+// defaultListen opens logserver to the network only where workers are other machines.
+func defaultListen(backend string) string {
+	if backend == Condor {
+		return "0.0.0.0:0"
+	}
+	return "127.0.0.1:0"
+}
+
+// locate rewrites a decoding error as file:line: cause.
+func locate(path string, err error) error {
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		var faults []error
+		for _, e := range unknown.Errors {
+			line, _ := e.Position()
+			faults = append(faults, fmt.Errorf("%s:%d: unknown key %q", path, line, strings.Join(e.Key(), ".")))
+		}
+		return errors.Join(faults...)
+	}
+	if e, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := e.Position()
+		return fmt.Errorf("%s:%d: %s", path, line, strings.TrimPrefix(e.Error(), "toml: "))
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}
+
+// mergeStores lays the configured stores over the built-in ones.
+func (c *Config) mergeStores() (faults []error) {
+	stores, seen := builtInStores(), map[string]string{}
+	for _, written := range slices.Sorted(maps.Keys(c.Stores)) {
+		name, store := strings.ToUpper(written), c.Stores[written]
+		store.Kind = cmp.Or(strings.ToLower(store.Kind), stores[name].Kind)
+		err := store.Validate()
+		switch {
+		case seen[name] != "":
+			err = fmt.Errorf("repeats [store.%s]; the names of stores ignore case", seen[name])
+		case name == jobfile.Unix && store.Kind != storage.KindFiles:
+			err = errors.New("UNIX files are used where they are; give this store another name")
+		}
+		if err != nil {
+			faults = append(faults, fmt.Errorf("[store.%s]: %w", written, err))
+		}
+		stores[name], seen[name] = store, written
+	}
+	c.Stores = stores
+	return faults
+}
+
+func (c *Config) check() (faults []error) {
+	require := func(ok bool, key, rule string) {
+		if !ok {
+			faults = append(faults, fmt.Errorf("%s must be %s", key, rule))
+		}
+	}
+	const positive = "more than 0"
+	_, _, listenErr := net.SplitHostPort(c.Logserver.Listen)
+	require(c.Farm.Backend == Condor || c.Farm.Backend == Local, "farm.backend", `"condor" or "local"`)
+	require(c.Farm.Slots >= 0, "farm.slots", positive)
+	require(c.Farm.Runner == "" || filepath.IsAbs(c.Farm.Runner), "farm.runner", "a full path")
+	require(c.Farm.Timeout.Duration > 0, "farm.timeout", positive)
+	require(c.Farm.CheckInterval.Duration > 0, "farm.check_interval", positive)
+	require(listenErr == nil, "logserver.listen", `an address and a port, such as "0.0.0.0:9620"`)
+	require(c.Staging.WindowFiles > 0, "staging.window_files", positive)
+	require(c.Staging.PollInterval.Duration > 0, "staging.poll_interval", positive)
+	require(c.Staging.Timeout.Duration > 0, "staging.timeout", positive)
+	require(c.Callbacks.TimeLimit.Duration > 0, "callbacks.time_limit", positive)
+	require(c.Callbacks.Parallel > 0, "callbacks.parallel", positive)
+	return faults
+}

@@ -1,0 +1,94 @@
+package schema
+
+import (
+	"context"
+
+	"crs/internal/job"
+)
+
+// Observer hears of each page of a bulk action once it is committed: the jobs
+// that it changed, and those whose state did not allow it.
+type Observer func(changed, skipped []Job)
+
+// Move takes the selected jobs to a state, as far as the transition table
+// allows: QUEUED submits them, CREATED resets them and KILLED kills them.
+func (db *DB) Move(ctx context.Context, s Selector, to job.State, observe Observer) error {
+	return db.inPages(ctx, s, observe, func(t *tx, page []Job) (changed, skipped []Job, _ error) {
+		for i := range page {
+			// Only submitd queues a job that is in RETRY.
+			if j := &page[i]; (j.State != job.Retry || to != job.Queued) && t.move(j, to, t.now) {
+				changed = append(changed, *j)
+			} else {
+				skipped = append(skipped, *j)
+			}
+		}
+		return changed, skipped, nil
+	})
+}
+
+// Destroy forgets the selected jobs, in any state. Their logs and outputs stay.
+func (db *DB) Destroy(ctx context.Context, s Selector, observe Observer) error {
+	return db.inPages(ctx, s, observe, func(t *tx, page []Job) (_, _ []Job, _ error) {
+		return page, nil, t.destroy(idsOf(page))
+	})
+}
+
+func (db *DB) inPages(ctx context.Context, s Selector, observe Observer, act func(*tx, []Job) (changed, skipped []Job, _ error)) error {
+	for pages := s.pager(); !pages.done(); {
+		var changed, skipped []Job
+		err := db.write(ctx, func(t *tx) error {
+			page, err := pages.next(ctx, t)
+			if err != nil {
+				return err
+			}
+			changed, skipped, err = act(t, page)
+			t.news = idsOf(changed)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		observe(changed, skipped)
+	}
+	return nil
+}
+
+func (t *tx) destroy(ids []job.ID) error {
+	if _, err := execIn(t, `INSERT INTO departures SELECT id, state, ? FROM jobs WHERE id IN (...)`, ids, t.now); err != nil {
+		return err
+	}
+	for _, table := range []string{"descriptions", "inputs", "file_results", "attempts", "changes"} {
+		if _, err := execIn(t, `DELETE FROM `+table+` WHERE job_id IN (...)`, ids); err != nil {
+			return err
+		}
+	}
+	_, err := execIn(t, `DELETE FROM jobs WHERE id IN (...)`, ids)
+	return err
+}
+
+// Progress records what runners have told logserver. A report is ignored if
+// it is late, repeated, or not from the job's current attempt.
+func (db *DB) Progress(ctx context.Context, reports []job.Progress) error {
+	ids := make([]job.ID, len(reports))
+	for i, r := range reports {
+		ids[i] = r.Attempt.Job
+	}
+	return db.write(ctx, func(t *tx) error {
+		jobs, err := t.load(ids)
+		for _, r := range reports {
+			if j := jobs[r.Attempt.Job]; j != nil && t.progress(j, r) && r.State == job.Running {
+				t.news = append(t.news, j.ID) // its inputs may leave the stage window
+			}
+		}
+		return err
+	})
+}
+
+func (t *tx) progress(j *Job, r job.Progress) bool {
+	live := r.State.In(job.InFarm) && r.State != job.Submitted
+	if !live || j.Attempt != r.Attempt.N || !t.move(j, r.State, Time{r.At}) {
+		return false
+	}
+	j.Machine = r.Machine
+	return true
+}

@@ -1,0 +1,129 @@
+package schema
+
+import (
+	"context"
+
+	"crs/internal/job"
+	"crs/jobfile"
+)
+
+// OpenAttempt is an attempt that the farm may have.
+type OpenAttempt struct {
+	job.Attempt
+	Ticket      string // empty until the farm is known to have it
+	BeganAt     Time
+	Description *jobfile.Job
+}
+
+type openAttemptRow struct {
+	Job     job.ID `db:"job_id"`
+	N       int    `db:"n"`
+	Ticket  string `db:"ticket"`
+	BeganAt Time   `db:"began_at"`
+	Body    []byte `db:"body"`
+}
+
+func decodeAttempts(rows []openAttemptRow) ([]OpenAttempt, error) {
+	attempts := make([]OpenAttempt, len(rows))
+	for i, r := range rows {
+		description, err := decode(r.Body)
+		if err != nil {
+			return nil, err
+		}
+		attempts[i] = OpenAttempt{job.Attempt{Job: r.Job, N: r.N}, r.Ticket, r.BeganAt, description}
+	}
+	return attempts, nil
+}
+
+// OpenAttempts returns all open attempts, and how far the farm's events have been read.
+func (l *Leader) OpenAttempts(ctx context.Context) (attempts []OpenAttempt, cursor string, err error) {
+	if err := l.sql.GetContext(ctx, &cursor, `SELECT farm_cursor FROM installation`); err != nil {
+		return nil, "", err
+	}
+	var rows []openAttemptRow
+	if err := l.sql.SelectContext(ctx, &rows, `SELECT * FROM open_attempts ORDER BY job_id`); err != nil {
+		return nil, "", err
+	}
+	attempts, err = decodeAttempts(rows)
+	return attempts, cursor, err
+}
+
+// Begin makes jobs SUBMITTED and opens an attempt for each, passing over any
+// that are no longer waiting. It fails if one has an attempt open already.
+func (l *Leader) Begin(ctx context.Context, ids []job.ID) ([]OpenAttempt, error) {
+	var begun []job.ID
+	err := l.withJobs(ctx, ids, func(t *tx, jobs []*Job) error {
+		var page []job.ID
+		for _, j := range jobs {
+			if t.move(j, job.Submitted, t.now) {
+				page = append(page, j.ID)
+			}
+		}
+		begun = append(begun, page...)
+		if err := t.flush(); err != nil {
+			return err
+		}
+		_, err := execIn(t, `
+			INSERT INTO open_attempts (job_id, n, ticket, began_at, body)
+			SELECT id, attempt, '', changed_at, body FROM jobs JOIN descriptions ON job_id = id WHERE id IN (...)`, page)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	rows, err := selectIn[openAttemptRow](ctx, l.sql, `SELECT * FROM open_attempts WHERE job_id IN (...)`, begun)
+	if err != nil {
+		return nil, err
+	}
+	return decodeAttempts(rows)
+}
+
+// SetTickets records that the farm has attempts. Only then may they start.
+func (l *Leader) SetTickets(ctx context.Context, tickets map[job.ID]string) error {
+	return l.write(ctx, func(t *tx) error {
+		for id, ticket := range tickets {
+			if err := t.exec(`UPDATE open_attempts SET ticket = ? WHERE job_id = ?`, ticket, id); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Interrupt moves a job to HELD or RETRY while its attempt is still in the farm. The attempt stays open.
+func (l *Leader) Interrupt(ctx context.Context, verdicts map[job.Attempt]Verdict) error {
+	var ids []job.ID
+	for a := range verdicts {
+		ids = append(ids, a.Job)
+	}
+	return l.withJobs(ctx, ids, func(t *tx, jobs []*Job) error {
+		for _, j := range jobs {
+			if v, current := verdicts[job.Attempt{Job: j.ID, N: j.Attempt}]; current {
+				t.pronounce(j, v)
+			}
+		}
+		return nil
+	})
+}
+
+// Verdict is what becomes of a job because of its attempt.
+type Verdict struct {
+	State   job.State
+	Failure job.Failure
+	Machine string // empty where unknown
+	Miss    bool   // an input had left the cache
+}
+
+func (t *tx) pronounce(j *Job, v Verdict) bool {
+	if !j.State.In(job.InFarm) || !t.move(j, v.State, t.now) {
+		return false
+	}
+	j.Failure = Failure(v.Failure)
+	if v.Machine != "" {
+		j.Machine = v.Machine
+	}
+	if v.Miss {
+		j.Misses++
+	}
+	return true
+}

@@ -1,0 +1,108 @@
+package schema
+
+import (
+	"context"
+	"database/sql"
+
+	"github.com/jmoiron/sqlx"
+
+	"crs/internal/job"
+	"crs/jobfile"
+)
+
+// Detail is all that is known of a job.
+type Detail struct {
+	Job
+	Description *jobfile.Job
+	// Inputs and Outputs go with the description's.
+	Inputs, Outputs []job.FileResult
+	Attempts        []Attempt
+	Changes         []Change
+}
+
+// Attempt is the record of one attempt. One that is still open has no State.
+type Attempt struct {
+	JobID   job.ID    `db:"job_id" json:"-"`
+	N       int       `db:"n" json:"n"`
+	Ticket  string    `db:"ticket" json:"ticket"`
+	Machine string    `db:"machine" json:"machine"`
+	State   job.State `db:"state" json:"state"`
+	CPUMs   int64     `db:"cpu_ms" json:"cpu_ms"`
+	Memory  int64     `db:"memory" json:"memory"`
+	BeganAt Time      `db:"began_at" json:"began_at"`
+	EndedAt Time      `db:"ended_at" json:"ended_at,omitzero"`
+	Failure
+}
+
+// Change is a job's entry into a state.
+type Change struct {
+	JobID   job.ID    `db:"job_id" json:"-"`
+	State   job.State `db:"state" json:"state"`
+	Attempt int       `db:"attempt" json:"attempt"`
+	At      Time      `db:"changed_at" json:"at"`
+}
+
+// Details describes jobs as they are at one moment, leaving out any that have gone.
+func (db *DB) Details(ctx context.Context, jobs []Job) ([]*Detail, error) {
+	snapshot, err := db.sql.BeginTxx(ctx, &sql.TxOptions{ReadOnly: true})
+	if err != nil {
+		return nil, err
+	}
+	defer snapshot.Rollback() //nolint:errcheck // it wrote nothing
+
+	ids := idsOf(jobs)
+	if jobs, err = selectIn[Job](ctx, snapshot, selectJobs+` WHERE id IN (...) ORDER BY id`, ids); err != nil {
+		return nil, err
+	}
+	descriptions, err := describe(ctx, snapshot, ids)
+	if err != nil {
+		return nil, err
+	}
+	details, byID := make([]*Detail, len(jobs)), map[job.ID]*Detail{}
+	for i, j := range jobs {
+		details[i] = &Detail{Job: j, Description: descriptions[j.ID]}
+		byID[j.ID] = details[i]
+	}
+	if err := addHistory(ctx, snapshot, idsOf(jobs), byID); err != nil {
+		return nil, err
+	}
+	return details, addFileStates(ctx, snapshot, idsOf(jobs), byID)
+}
+
+func describe(ctx context.Context, q sqlx.QueryerContext, ids []job.ID) (map[job.ID]*jobfile.Job, error) {
+	rows, err := selectIn[struct {
+		ID   job.ID `db:"job_id"`
+		Body []byte `db:"body"`
+	}](ctx, q, `SELECT job_id, body FROM descriptions WHERE job_id IN (...)`, ids)
+	if err != nil {
+		return nil, err
+	}
+	descriptions := make(map[job.ID]*jobfile.Job, len(rows))
+	for _, r := range rows {
+		if descriptions[r.ID], err = decode(r.Body); err != nil {
+			return nil, err
+		}
+	}
+	return descriptions, nil
+}
+
+func addHistory(ctx context.Context, q sqlx.QueryerContext, ids []job.ID, details map[job.ID]*Detail) error {
+	for _, query := range []string{
+		`SELECT * FROM attempts WHERE job_id IN (...) ORDER BY job_id, n`,
+		`SELECT job_id, n, ticket, began_at FROM open_attempts WHERE job_id IN (...)`,
+	} {
+		attempts, err := selectIn[Attempt](ctx, q, query, ids)
+		if err != nil {
+			return err
+		}
+		for _, a := range attempts {
+			details[a.JobID].Attempts = append(details[a.JobID].Attempts, a)
+		}
+	}
+	changes, err := selectIn[Change](ctx, q,
+		`SELECT job_id, state, attempt, changed_at FROM changes WHERE job_id IN (...) ORDER BY job_id, id`, ids)
+	for _, c := range changes {
+		details[c.JobID].Changes = append(details[c.JobID].Changes, c)
+	}
+	return err
+}

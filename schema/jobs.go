@@ -1,0 +1,94 @@
+package schema
+
+import (
+	"context"
+	"iter"
+
+	"github.com/jmoiron/sqlx"
+
+	"crs/internal/job"
+)
+
+// The widths of the columns for names and for reasons.
+const maxName, maxText = 255, 1000
+
+// Job is a row of the jobs table.
+type Job struct {
+	ID        job.ID `db:"id" json:"id"`
+	Name      string `db:"name" json:"name"` // its own or, failing that, its file's
+	Queue     string `db:"queue" json:"queue"`
+	CPUs      int    `db:"cpus" json:"cpus"`
+	CreatedAt Time   `db:"created_at" json:"created_at"`
+	Status
+}
+
+// Status is the part of a job that changes with its state.
+type Status struct {
+	State     job.State `db:"state" json:"state"`
+	Attempt   int       `db:"attempt" json:"tries"` // the number of the latest, or 0
+	Misses    int       `db:"misses" json:"misses"`
+	Machine   string    `db:"machine" json:"machine"`
+	ChangedAt Time      `db:"changed_at" json:"changed_at"`
+	Failure
+}
+
+// Failure is a job.Failure as columns.
+type Failure struct {
+	Code job.Code `db:"error_code" json:"error_code"`
+	Text string   `db:"error_text" json:"error_text"`
+}
+
+const selectJobs = `
+	SELECT id, name, queue, cpus, created_at, state, attempt, misses, machine, changed_at, error_code, error_text
+	FROM jobs`
+
+// Jobs returns the selected jobs in pages, in order of id. No query stays open between pages.
+func (db *DB) Jobs(ctx context.Context, s Selector) iter.Seq2[[]Job, error] {
+	return func(yield func([]Job, error) bool) {
+		for pages := s.pager(); !pages.done(); {
+			page, err := pages.next(ctx, db.sql)
+			if (len(page) > 0 || err != nil) && (!yield(page, err) || err != nil) {
+				return
+			}
+		}
+	}
+}
+
+// Count counts the selected jobs by state.
+func (db *DB) Count(ctx context.Context, s Selector) (map[job.State]int, error) {
+	return countStates(ctx, db.sql, "jobs", s)
+}
+
+// Departed counts, by their last state, the jobs among ids that were destroyed or have removed themselves.
+func (db *DB) Departed(ctx context.Context, ids []Range) (map[job.State]int, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	return countStates(ctx, db.sql, "(SELECT job_id AS id, state FROM departures) AS departed", Selector{IDs: ids})
+}
+
+func countStates(ctx context.Context, q sqlx.QueryerContext, table string, s Selector) (map[job.State]int, error) {
+	counts := map[job.State]int{}
+	for _, where := range s.conditions() {
+		var rows []struct {
+			State job.State `db:"state"`
+			N     int       `db:"n"`
+		}
+		query := `SELECT state, COUNT(*) AS n FROM ` + table + ` WHERE ` + where.sql + ` GROUP BY state`
+		if err := sqlx.SelectContext(ctx, q, &rows, query, where.args...); err != nil {
+			return nil, err
+		}
+		for _, r := range rows {
+			counts[r.State] += r.N
+		}
+	}
+	return counts, nil
+}
+
+func idsOf(jobs []Job) []job.ID {
+	ids := make([]job.ID, len(jobs))
+	for i, j := range jobs {
+		ids[i] = j.ID
+	}
+	return ids
+}

@@ -1,0 +1,60 @@
+package schema
+
+import (
+	"context"
+
+	"crs/internal/job"
+)
+
+const insertLedger = `REPLACE INTO ledger (file_key, store, path, size, adler32, work, job_id, written_at)`
+
+// ledgerRows lists what an attempt left in the stores. That includes a UNIX
+// output of a failed attempt, which the next one must be free to replace.
+func ledgerRows(o Outcome, now Time) (rows []row) {
+	work := key(o.Description.Work())
+	for n, f := range o.Description.Outputs {
+		if n >= len(o.Outputs) || f.InWorkDir() {
+			continue
+		}
+		if r := o.Outputs[n]; r.State == job.FileDone || r.Sum != (job.Sum{}) {
+			rows = append(rows, row{key(f.Key()), f.Store, f.Path, r.Sum.Size, clip(r.Sum.Adler32, 8), work, o.Job, now})
+		}
+	}
+	return rows
+}
+
+// OwnOutputs returns what the same work has written before at the outputs of
+// attempts, by job and number of output.
+func (db *DB) OwnOutputs(ctx context.Context, attempts []OpenAttempt) (map[job.ID]map[int]job.Sum, error) {
+	type place struct {
+		attempt OpenAttempt
+		n       int
+	}
+	places := map[key]place{}
+	var keys []key
+	for _, a := range attempts {
+		for n, f := range a.Description.Outputs {
+			k := key(f.Key())
+			places[k], keys = place{a, n}, append(keys, k)
+		}
+	}
+	written, err := selectIn[struct {
+		Key     key    `db:"file_key"`
+		Work    key    `db:"work"`
+		Size    int64  `db:"size"`
+		Adler32 string `db:"adler32"`
+	}](ctx, db.sql, `SELECT file_key, work, size, adler32 FROM ledger WHERE file_key IN (...)`, keys)
+
+	own := map[job.ID]map[int]job.Sum{}
+	for _, w := range written {
+		p := places[w.Key]
+		if w.Work != key(p.attempt.Description.Work()) {
+			continue
+		}
+		if own[p.attempt.Job] == nil {
+			own[p.attempt.Job] = map[int]job.Sum{}
+		}
+		own[p.attempt.Job][p.n] = job.Sum{Size: w.Size, Adler32: w.Adler32}
+	}
+	return own, err
+}

@@ -1,0 +1,157 @@
+-- MySQL commits each of these by itself, so each is safe to run again.
+-- Text is binary, because the collations fold case and trailing spaces.
+-- Times are milliseconds since 1970. ../sqlite3 has the same tables.
+
+-- +goose NO TRANSACTION
+-- +goose Up
+
+-- One row, which every writer locks first.
+CREATE TABLE IF NOT EXISTS installation (
+    id          INT PRIMARY KEY,
+    tag         VARBINARY(16) NOT NULL,  -- marks our jobs in the farm
+    last_job    BIGINT NOT NULL,
+    epoch       BIGINT NOT NULL,         -- counts the submitds; only the latest may write
+    farm_cursor VARBINARY(255) NOT NULL
+) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS queues (
+    name     VARBINARY(64) PRIMARY KEY,
+    priority DOUBLE NOT NULL,
+    paused   BOOLEAN NOT NULL DEFAULT FALSE
+) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS jobs (
+    id         BIGINT PRIMARY KEY,
+    name       VARBINARY(255) NOT NULL,  -- its own or, failing that, its file's
+    queue      VARBINARY(64) NOT NULL,
+    cpus       INT NOT NULL,
+    state      VARBINARY(16) NOT NULL,
+    attempt    INT NOT NULL DEFAULT 0,
+    misses     INT NOT NULL DEFAULT 0,   -- stage misses since the last reset
+    machine    VARBINARY(255) NOT NULL DEFAULT '',
+    error_code INT NOT NULL DEFAULT 0,
+    error_text VARBINARY(1000) NOT NULL DEFAULT '',
+    created_at BIGINT NOT NULL,
+    changed_at BIGINT NOT NULL,
+    KEY jobs_by_state (state)
+) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS descriptions (
+    job_id   BIGINT PRIMARY KEY,
+    digest   BINARY(16) NOT NULL UNIQUE,
+    own_name VARBINARY(255) UNIQUE,
+    body     LONGBLOB NOT NULL           -- a jobfile.Job in JSON
+) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS inputs (
+    job_id BIGINT NOT NULL,
+    n      INT NOT NULL,
+    store  VARBINARY(255) NOT NULL,
+    path   VARBINARY(4096) NOT NULL,
+    PRIMARY KEY (job_id, n)
+) ENGINE = InnoDB;
+
+-- Who is to write each output. A claim counts while its job exists and is not DONE.
+CREATE TABLE IF NOT EXISTS claims (
+    file_key BINARY(16) PRIMARY KEY,
+    job_id   BIGINT NOT NULL
+) ENGINE = InnoDB;
+
+-- What became of each file, until the job is reset or tried again.
+CREATE TABLE IF NOT EXISTS file_results (
+    job_id    BIGINT NOT NULL,
+    is_output BOOLEAN NOT NULL,
+    n         INT NOT NULL,
+    state     VARBINARY(16) NOT NULL,
+    size      BIGINT NOT NULL,
+    adler32   VARBINARY(8) NOT NULL,
+    PRIMARY KEY (job_id, is_output, n)
+) ENGINE = InnoDB;
+
+-- Every output that CRS has written. It outlives the jobs.
+CREATE TABLE IF NOT EXISTS ledger (
+    file_key   BINARY(16) PRIMARY KEY,
+    store      VARBINARY(255) NOT NULL,
+    path       VARBINARY(4096) NOT NULL,
+    size       BIGINT NOT NULL,
+    adler32    VARBINARY(8) NOT NULL,
+    work       BINARY(16) NOT NULL,      -- jobfile.Job.Work of the job that wrote it
+    job_id     BIGINT NOT NULL,
+    written_at BIGINT NOT NULL
+) ENGINE = InnoDB;
+
+-- Attempts that the farm may still have: at most one for a job. One outlives a
+-- job that is destroyed, and so has its own copy of the description.
+CREATE TABLE IF NOT EXISTS open_attempts (
+    job_id   BIGINT PRIMARY KEY,
+    n        INT NOT NULL,
+    ticket   VARBINARY(64) NOT NULL,     -- empty until the farm is known to have it
+    began_at BIGINT NOT NULL,
+    body     LONGBLOB NOT NULL
+) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS attempts (
+    job_id     BIGINT NOT NULL,
+    n          INT NOT NULL,
+    ticket     VARBINARY(64) NOT NULL,
+    machine    VARBINARY(255) NOT NULL,
+    state      VARBINARY(16) NOT NULL,
+    error_code INT NOT NULL,
+    error_text VARBINARY(1000) NOT NULL,
+    cpu_ms     BIGINT NOT NULL,
+    memory     BIGINT NOT NULL,
+    began_at   BIGINT NOT NULL,
+    ended_at   BIGINT NOT NULL,
+    PRIMARY KEY (job_id, n)
+) ENGINE = InnoDB;
+
+-- Every state that a job has been in.
+CREATE TABLE IF NOT EXISTS changes (
+    id         BIGINT AUTO_INCREMENT PRIMARY KEY,
+    job_id     BIGINT NOT NULL,
+    state      VARBINARY(16) NOT NULL,
+    attempt    INT NOT NULL,
+    changed_at BIGINT NOT NULL,
+    KEY changes_by_job (job_id)
+) ENGINE = InnoDB;
+
+-- The last state of jobs that were destroyed or removed themselves, for those who wait on them.
+CREATE TABLE IF NOT EXISTS departures (
+    job_id      BIGINT PRIMARY KEY,
+    state       VARBINARY(16) NOT NULL,
+    departed_at BIGINT NOT NULL
+) ENGINE = InnoDB;
+
+-- Jobs that changed without submitd's doing, until it has looked at them.
+CREATE TABLE IF NOT EXISTS inbox (
+    id      BIGINT AUTO_INCREMENT PRIMARY KEY,
+    job_ids MEDIUMBLOB NOT NULL          -- a JSON list
+) ENGINE = InnoDB;
+
+-- The files in the stage window.
+CREATE TABLE IF NOT EXISTS stage_requests (
+    file_key     BINARY(16) PRIMARY KEY,
+    store        VARBINARY(255) NOT NULL,
+    path         VARBINARY(4096) NOT NULL,
+    state        VARBINARY(16) NOT NULL,
+    handle       VARBINARY(255) NOT NULL,
+    requested_at BIGINT NOT NULL
+) ENGINE = InnoDB;
+
+-- on_complete and on_error commands that have yet to finish.
+CREATE TABLE IF NOT EXISTS callbacks (
+    id   BIGINT AUTO_INCREMENT PRIMARY KEY,
+    body LONGBLOB NOT NULL               -- a Callback in JSON
+) ENGINE = InnoDB;
+
+-- Job files that were refused and have not been inserted since.
+CREATE TABLE IF NOT EXISTS refusals (
+    file_key   BINARY(16) PRIMARY KEY,
+    path       BLOB NOT NULL,
+    reason     MEDIUMBLOB NOT NULL,
+    refused_at BIGINT NOT NULL,
+    KEY refusals_by_time (refused_at)
+) ENGINE = InnoDB;
+
+INSERT IGNORE INTO queues (name, priority) VALUES ('low', -2), ('default', 0), ('high', 1.5);
+INSERT IGNORE INTO installation VALUES (1, LOWER(HEX(LEFT(UNHEX(SHA2(CONCAT(UUID(), RAND()), 256)), 8))), 0, 0, '');

@@ -1,0 +1,145 @@
+-- The tables of ../mysql, which explains them.
+
+-- +goose NO TRANSACTION
+-- +goose Up
+
+PRAGMA journal_mode = WAL;
+
+CREATE TABLE IF NOT EXISTS installation (
+    id          INTEGER PRIMARY KEY,
+    tag         TEXT NOT NULL,
+    last_job    INTEGER NOT NULL,
+    epoch       INTEGER NOT NULL,
+    farm_cursor TEXT NOT NULL
+);
+
+CREATE TABLE IF NOT EXISTS queues (
+    name     TEXT PRIMARY KEY,
+    priority REAL NOT NULL,
+    paused   INTEGER NOT NULL DEFAULT FALSE
+) WITHOUT ROWID;
+
+CREATE TABLE IF NOT EXISTS jobs (
+    id         INTEGER PRIMARY KEY,
+    name       TEXT NOT NULL,
+    queue      TEXT NOT NULL,
+    cpus       INTEGER NOT NULL,
+    state      TEXT NOT NULL,
+    attempt    INTEGER NOT NULL DEFAULT 0,
+    misses     INTEGER NOT NULL DEFAULT 0,
+    machine    TEXT NOT NULL DEFAULT '',
+    error_code INTEGER NOT NULL DEFAULT 0,
+    error_text TEXT NOT NULL DEFAULT '',
+    created_at INTEGER NOT NULL,
+    changed_at INTEGER NOT NULL
+);
+CREATE INDEX IF NOT EXISTS jobs_by_state ON jobs (state);
+
+CREATE TABLE IF NOT EXISTS descriptions (
+    job_id   INTEGER PRIMARY KEY,
+    digest   BLOB NOT NULL UNIQUE,
+    own_name TEXT UNIQUE,
+    body     TEXT NOT NULL
+);
+
+CREATE TABLE IF NOT EXISTS inputs (
+    job_id INTEGER NOT NULL,
+    n      INTEGER NOT NULL,
+    store  TEXT NOT NULL,
+    path   TEXT NOT NULL,
+    PRIMARY KEY (job_id, n)
+) WITHOUT ROWID;
+
+CREATE TABLE IF NOT EXISTS claims (
+    file_key BLOB PRIMARY KEY,
+    job_id   INTEGER NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE IF NOT EXISTS file_results (
+    job_id    INTEGER NOT NULL,
+    is_output INTEGER NOT NULL,
+    n         INTEGER NOT NULL,
+    state     TEXT NOT NULL,
+    size      INTEGER NOT NULL,
+    adler32   TEXT NOT NULL,
+    PRIMARY KEY (job_id, is_output, n)
+) WITHOUT ROWID;
+
+CREATE TABLE IF NOT EXISTS ledger (
+    file_key   BLOB PRIMARY KEY,
+    store      TEXT NOT NULL,
+    path       TEXT NOT NULL,
+    size       INTEGER NOT NULL,
+    adler32    TEXT NOT NULL,
+    work       BLOB NOT NULL,
+    job_id     INTEGER NOT NULL,
+    written_at INTEGER NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE IF NOT EXISTS open_attempts (
+    job_id   INTEGER PRIMARY KEY,
+    n        INTEGER NOT NULL,
+    ticket   TEXT NOT NULL,
+    began_at INTEGER NOT NULL,
+    body     TEXT NOT NULL
+);
+
+CREATE TABLE IF NOT EXISTS attempts (
+    job_id     INTEGER NOT NULL,
+    n          INTEGER NOT NULL,
+    ticket     TEXT NOT NULL,
+    machine    TEXT NOT NULL,
+    state      TEXT NOT NULL,
+    error_code INTEGER NOT NULL,
+    error_text TEXT NOT NULL,
+    cpu_ms     INTEGER NOT NULL,
+    memory     INTEGER NOT NULL,
+    began_at   INTEGER NOT NULL,
+    ended_at   INTEGER NOT NULL,
+    PRIMARY KEY (job_id, n)
+) WITHOUT ROWID;
+
+CREATE TABLE IF NOT EXISTS changes (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    job_id     INTEGER NOT NULL,
+    state      TEXT NOT NULL,
+    attempt    INTEGER NOT NULL,
+    changed_at INTEGER NOT NULL
+);
+CREATE INDEX IF NOT EXISTS changes_by_job ON changes (job_id);
+
+CREATE TABLE IF NOT EXISTS departures (
+    job_id      INTEGER PRIMARY KEY,
+    state       TEXT NOT NULL,
+    departed_at INTEGER NOT NULL
+);
+
+CREATE TABLE IF NOT EXISTS inbox (
+    id      INTEGER PRIMARY KEY AUTOINCREMENT,
+    job_ids TEXT NOT NULL
+);
+
+CREATE TABLE IF NOT EXISTS stage_requests (
+    file_key     BLOB PRIMARY KEY,
+    store        TEXT NOT NULL,
+    path         TEXT NOT NULL,
+    state        TEXT NOT NULL,
+    handle       TEXT NOT NULL,
+    requested_at INTEGER NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE IF NOT EXISTS callbacks (
+    id   INTEGER PRIMARY KEY AUTOINCREMENT,
+    body TEXT NOT NULL
+);
+
+CREATE TABLE IF NOT EXISTS refusals (
+    file_key   BLOB PRIMARY KEY,
+    path       TEXT NOT NULL,
+    reason     TEXT NOT NULL,
+    refused_at INTEGER NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS refusals_by_time ON refusals (refused_at);
+
+INSERT OR IGNORE INTO queues (name, priority) VALUES ('low', -2), ('default', 0), ('high', 1.5);
+INSERT OR IGNORE INTO installation VALUES (1, lower(hex(randomblob(8))), 0, 0, '');

@@ -1,0 +1,148 @@
+package schema
+
+import (
+	"context"
+	"database/sql/driver"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+
+	"crs/jobfile"
+)
+
+// row holds the values of one row, or the arguments of one statement.
+type row = []any
+
+// marks returns "?, ?, ?" for n values.
+func marks(n int) string { return strings.TrimSuffix(strings.Repeat("?,", n), ",") }
+
+// withList puts a list in place of a statement's one "(...)", which follows all its other arguments.
+func withList[T comparable](query string, args row, list []T) (string, row) {
+	args = slices.Grow(slices.Clip(args), len(list))
+	for _, item := range list {
+		args = append(args, item)
+	}
+	return strings.Replace(query, "(...)", "("+marks(len(list))+")", 1), args
+}
+
+// selectIn runs a query with a "(...)" over a list of any length.
+func selectIn[R any, T comparable](ctx context.Context, q sqlx.QueryerContext, query string, list []T) ([]R, error) {
+	var all []R
+	for part := range slices.Chunk(list, pageSize) {
+		var found []R
+		statement, args := withList(query, nil, part)
+		if err := sqlx.SelectContext(ctx, q, &found, statement, args...); err != nil {
+			return nil, err
+		}
+		all = append(all, found...)
+	}
+	return all, nil
+}
+
+// execIn runs a statement with a "(...)" over a list of any length, and counts the rows that it matched.
+func execIn[T comparable](t *tx, query string, list []T, args ...any) (matched int, err error) {
+	for part := range slices.Chunk(list, pageSize) {
+		statement, all := withList(query, args, part)
+		result, err := t.ExecContext(t.ctx, statement, all...)
+		if err != nil {
+			return 0, err
+		}
+		n, err := result.RowsAffected()
+		if err != nil {
+			return 0, err
+		}
+		matched += int(n)
+	}
+	return matched, nil
+}
+
+// insert adds rows with few statements, each well below the servers' limits on size.
+// Its head is a statement up to the word VALUES.
+func (t *tx) insert(head string, rows []row) error {
+	const maxRows, maxBytes = 200, 1 << 20
+	for len(rows) > 0 {
+		var args row
+		n, size := 0, 0
+		for ; n < len(rows) && n < maxRows && size < maxBytes; n++ {
+			args = append(args, rows[n]...)
+			for _, value := range rows[n] {
+				if text, ok := value.(string); ok {
+					size += len(text)
+				}
+			}
+		}
+		values := strings.Repeat(",("+marks(len(rows[0]))+")", n)[1:]
+		if _, err := t.ExecContext(t.ctx, head+" VALUES "+values, args...); err != nil {
+			return err
+		}
+		rows = rows[n:]
+	}
+	return nil
+}
+
+// batch is the arguments of one insert.
+type batch struct {
+	head string
+	rows []row
+}
+
+func (t *tx) insertAll(batches ...batch) error {
+	for _, b := range batches {
+		if err := t.insert(b.head, b.rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Time is a moment, stored as milliseconds since 1970.
+type Time struct{ time.Time }
+
+// Value implements driver.Valuer.
+func (t Time) Value() (driver.Value, error) { return t.UnixMilli(), nil }
+
+// Scan implements sql.Scanner.
+func (t *Time) Scan(value any) error {
+	ms, ok := value.(int64)
+	if !ok {
+		return fmt.Errorf("a time can't be a %T", value)
+	}
+	t.Time = time.UnixMilli(ms)
+	return nil
+}
+
+// key is a digest as the database holds it.
+type key jobfile.Digest
+
+func keyOf(store, path string) key { return key(jobfile.File{Store: store, Path: path}.Key()) }
+
+func (k key) Value() (driver.Value, error) { return k[:], nil }
+
+func (k *key) Scan(value any) error {
+	data, ok := value.([]byte)
+	if !ok || copy(k[:], data) != len(k) {
+		return fmt.Errorf("%v is no digest", value)
+	}
+	return nil
+}
+
+// decode reads a stored job description.
+func decode(body []byte) (*jobfile.Job, error) {
+	var description jobfile.Job
+	if err := json.Unmarshal(body, &description); err != nil {
+		return nil, fmt.Errorf("stored job description: %w", err)
+	}
+	return &description, nil
+}
+
+// clip shortens text to fit its column.
+func clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit], "")
+}
