@@ -83,7 +83,7 @@ func cutWord(text string, expand expander) (word, rest string, err error) {
 			var value string
 			value, size = variable(text, expand)
 			out = append(out, value...)
-		case r == '\\' && len(text) > 1 && (open == 0 || strings.Contains("$`\"\\", text[1:2])):
+		case r == '\\' && len(text) > 1 && (open == 0 || strings.ContainsAny(text[1:2], "$`\"\\")):
 			out, size = append(out, text[1]), 2
 		case open == '"':
 			out = append(out, text[:size]...)

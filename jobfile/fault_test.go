@@ -57,7 +57,7 @@ var faultCases = []struct {
 	{"[main]\nnum_inputs = 0\n" + program + inputs(1), 2, "num_inputs is 0, but the number of inputs described is 1"},
 
 	{program + "[main]\nnum_outputs = two\n", 4, "whole number"},
-	{program + "[main]\nqueue = defualt\n", 4, `did you mean "default"?`},
+	{program + "[main]\nqueue = dfault\n", 4, `did you mean "default"?`},
 	{program + "[main]\nqueue = express\n", 4, "low, default, high"},
 	{program + "[main]\nmax_tries = 0\n", 4, "from 1 to 1000"},
 	{program + "[main]\ncpus = -1\n", 4, "whole number"},
