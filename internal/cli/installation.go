@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"crs/internal/config"
+	"crs/internal/control"
+	"crs/schema"
+)
+
+// Installation is the configuration and the database that a command works on.
+type Installation struct {
+	Config *config.Config
+	DB     *schema.DB
+}
+
+// Open opens the installation that the environment names.
+func Open(ctx context.Context) (*Installation, error) {
+	cfg, err := config.Find()
+	if err != nil {
+		return nil, err
+	}
+	db, err := schema.Open(ctx, cfg.Database.DSN, cfg.Home.Database())
+	if err != nil {
+		return nil, err
+	}
+	return &Installation{cfg, db}, nil
+}
+
+// Close closes the database.
+func (in *Installation) Close() error { return in.DB.Close() }
+
+// WithInstallation makes a RunE that has the installation open while it works.
+func WithInstallation(work func(cmd *cobra.Command, in *Installation, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		in, err := Open(cmd.Context())
+		if err != nil {
+			return err
+		}
+		defer in.Close()
+		return work(cmd, in, args)
+	}
+}
+
+// Wake has submitd look at the database. Its absence is no error, as it catches up when it starts.
+func (in *Installation) Wake(cmd *cobra.Command) {
+	if control.Wake(in.Config.Home.Run()) != nil && IsTerminal(os.Stderr) {
+		Warnf(cmd, "submitd is not running on this machine; jobs wait until crsctl start")
+	}
+}
