@@ -74,11 +74,12 @@ const epilogueFile = "epilogue.json"
 // retire completes the log and exchanges the spec for an epilogue, unless that has been done.
 func retire(log *logFile, dir, note string) error {
 	spec, err := spool.ReadSpec(dir)
-	if err != nil {
+	if err == nil {
+		if err := complete(log, spec.Logserver.Offset, filepath.Join(dir, spool.LogFile)); err != nil {
+			return err
+		}
+	} else if _, torn := errors.AsType[*json.SyntaxError](err); !torn { // a spec cut short by a crash never ran
 		return unlessMissing(err)
-	}
-	if err := complete(log, spec.Logserver.Offset, filepath.Join(dir, spool.LogFile)); err != nil {
-		return err
 	}
 	text, err := log.ending(note)
 	if err != nil {
