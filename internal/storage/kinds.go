@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,8 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+
+	"crs/internal/hsi"
 )
 
 // kind is a back end.
@@ -23,7 +26,7 @@ type kind struct {
 
 var kinds = map[string]kind{
 	KindFiles:  {open: newFiles},
-	KindHPSS:   {keys: []string{"hsi", "connections"}},
+	KindHPSS:   {open: newHSI, keys: []string{"hsi", "connections"}, checkPath: hsi.CheckPath, check: checkHPSS},
 	KindDCache: {open: newDCache, keys: []string{"dccp"}, check: checkDCache},
 }
 
@@ -96,4 +99,17 @@ func findTool(key, program string) error {
 		return fmt.Errorf("%w: install %s, or set %s to its full path in this store's table in crs.toml", err, key, key)
 	}
 	return nil
+}
+
+// checkHPSS asks about a file that need not exist: either answer shows that hsi logs in.
+func checkHPSS(ctx context.Context, c Config) error {
+	program := cmp.Or(c.HSI, "hsi")
+	if err := findTool("hsi", program); err != nil {
+		return err
+	}
+	store := newHSI(c)
+	if _, err := store.Stat(ctx, "/crs-doctor"); err != nil && !errors.Is(err, ErrMissing) {
+		return errors.Join(fmt.Errorf("%w: check that %s logs in without a prompt, and that HPSS is up", err, program), store.Close())
+	}
+	return store.Close()
 }
