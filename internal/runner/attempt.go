@@ -1,0 +1,146 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"time"
+
+	"crs/internal/job"
+	"crs/internal/spool"
+	"crs/internal/storage"
+	"crs/logserver"
+)
+
+// attempt is one run of a job, from its spec to its result.
+type attempt struct {
+	spec    spool.Spec
+	result  spool.Result
+	log     *jobLog
+	report  func(job.Progress)
+	stores  map[string]storage.Store
+	workDir string
+	inputs  []*file
+	outputs []*file
+}
+
+var (
+	errMiss      = errors.New("an input has left the cache")
+	errTimeLimit = errors.New("time limit")
+)
+
+func newAttempt(spec spool.Spec, client *logserver.Client) *attempt {
+	machine, err := os.Hostname()
+	if err != nil {
+		machine = "unknown"
+	}
+	untouched := []job.FileResult{{State: job.FileNull}}
+	a := &attempt{
+		spec:   spec,
+		log:    &jobLog{out: client},
+		report: client.Report,
+		stores: map[string]storage.Store{},
+		result: spool.Result{
+			Attempt: spec.Attempt,
+			Machine: machine,
+			Inputs:  slices.Repeat(untouched, len(spec.Job.Inputs)),
+			Outputs: slices.Repeat(untouched, len(spec.Job.Outputs)),
+		},
+	}
+	a.log.printf("attempt %s of %q on %s", spec.Attempt, spec.Name, machine)
+	return a
+}
+
+// run takes the attempt through its steps, in a new folder under dir.
+func (a *attempt) run(ctx context.Context, dir string) error {
+	// The time limit spares the export, which would throw finished work away.
+	limited := ctx
+	if limit := a.spec.Job.Resources.TimeLimit; limit > 0 {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeoutCause(ctx, limit, errTimeLimit)
+		defer cancel()
+	}
+
+	a.step(job.Importing)
+	defer a.cleanUp()
+	if err := a.setUp(limited, dir); err != nil {
+		return err
+	}
+	if err := a.importInputs(limited); err != nil {
+		return a.orTimeLimit(limited, "the import", err)
+	}
+
+	a.step(job.Running)
+	defer a.accountInPlace(context.WithoutCancel(ctx))
+	if err := a.runPrograms(limited); err != nil {
+		return err
+	}
+
+	a.step(job.Exporting)
+	return a.exportOutputs(ctx)
+}
+
+func (a *attempt) step(state job.State) {
+	progress := job.Progress{Attempt: a.spec.Attempt, State: state, Machine: a.result.Machine, At: time.Now()}
+	a.result.Steps = append(a.result.Steps, progress)
+	a.log.printf("%s", state)
+	a.report(progress)
+}
+
+func (a *attempt) setUp(ctx context.Context, dir string) (err error) {
+	if a.workDir, err = os.MkdirTemp(dir, "work"); err != nil {
+		return fail(job.CodeIO, "the working directory could not be made", err)
+	}
+	a.log.printf("working directory %q", a.workDir)
+	if err := completeEnvironment(ctx, a.workDir); err != nil {
+		return fail(job.CodeIO, "the environment could not be set", err)
+	}
+	for name, config := range a.spec.Stores {
+		store, err := storage.Open(config)
+		if err != nil {
+			return fail(job.CodeIO, "store "+name+" could not be opened", err)
+		}
+		// Retries and limits on transfers belong here, as stores that wrap this one.
+		a.stores[name] = store
+	}
+	return a.layOut()
+}
+
+func (a *attempt) cleanUp() {
+	for name, store := range a.stores {
+		if err := store.Close(); err != nil {
+			a.log.printf("closing store %s: %v", name, err)
+		}
+	}
+	if err := removeTree(a.workDir); err != nil {
+		a.log.printf("removing the working directory: %v", err)
+	}
+}
+
+// orTimeLimit returns err, unless it came of the time limit ending ctx.
+func (a *attempt) orTimeLimit(ctx context.Context, what string, err error) error {
+	if errors.Is(context.Cause(ctx), errTimeLimit) {
+		return failf(job.CodeExecution, "%s was stopped at the time limit of %s", what, a.spec.Job.Resources.TimeLimit)
+	}
+	return err
+}
+
+// end turns what run returned into the result's state.
+func (a *attempt) end(ctx context.Context, err error) {
+	switch {
+	case err == nil:
+		a.result.State = job.Done
+		a.log.printf("DONE")
+	case ctx.Err() != nil:
+		a.result.State = job.Killed
+		a.log.printf("KILLED: %v", context.Cause(ctx))
+	case errors.Is(err, errMiss):
+		a.result.State = job.Retry
+		a.log.printf("RETRY: %v", err)
+	default:
+		a.result.State = job.Error
+		a.result.Failure = failureOf(err)
+		a.log.printf("ERROR %d: %v", a.result.Failure.Code, err)
+	}
+}

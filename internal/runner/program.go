@@ -1,0 +1,93 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/sys/unix"
+
+	"crs/internal/job"
+	"crs/jobfile"
+)
+
+// runPrograms runs each program in turn, until one fails.
+func (a *attempt) runPrograms(ctx context.Context) (err error) {
+	streams := &streams{log: a.log}
+	defer func() {
+		if closeErr := streams.close(); closeErr != nil && err == nil {
+			err = fail(job.CodeIO, "a stdout or stderr file could not be written", closeErr)
+		} else if closeErr != nil {
+			a.log.printf("a stdout or stderr file could not be written: %v", closeErr)
+		}
+	}()
+	// All are opened now, so that no file of an earlier run outlasts a failure of this one.
+	programs := a.spec.Job.Programs
+	outs := make([]stdio, len(programs))
+	for n, p := range programs {
+		if outs[n], err = streams.open(p); err != nil {
+			return fail(job.CodeIO, fmt.Sprintf("the stdout or stderr of exec-%d could not be opened", n), err)
+		}
+	}
+	for n, p := range programs {
+		label := fmt.Sprintf("exec-%d", n)
+		if err := a.runProgram(ctx, label, p, outs[n]); err != nil {
+			return a.orTimeLimit(ctx, label, err)
+		}
+	}
+	return nil
+}
+
+func (a *attempt) runProgram(ctx context.Context, label string, p jobfile.Program, out stdio) error {
+	cmd, err := a.command(p)
+	if err != nil {
+		return fail(job.CodeExecution, label+" has faulty args or env", err)
+	}
+	a.log.printf("%s: starting %q with arguments %q", label, cmd.Path, cmd.Args)
+	start := time.Now()
+	end, err := runKept(ctx, cmd, out)
+	a.log.flushTail()
+	if err != nil {
+		return fail(job.CodeExecution, label+" was lost", err)
+	}
+	if end.StartError != 0 {
+		return failf(job.CodeExecution, "%s could not start: %s", label, whyNotStarted(cmd.Path, end.StartError))
+	}
+
+	usage := &a.result.Usage
+	usage.CPU, usage.Memory = usage.CPU+end.Usage.CPU, max(usage.Memory, end.Usage.Memory)
+	if end.Stragglers > 0 {
+		a.log.printf("%s: stopped %d processes that it left running", label, end.Stragglers)
+	}
+	a.log.printf("%s: %s after %s, with %s of CPU and %s of memory", label, end.summary(), since(start),
+		end.Usage.CPU.Round(time.Millisecond), humanize.IBytes(uint64(end.Usage.Memory)))
+	if end.Stopped || end.Status != 0 {
+		return failf(job.CodeExecution, "%s %s", label, end.summary())
+	}
+	return nil
+}
+
+// summary says how a program ended.
+func (e ending) summary() string {
+	switch {
+	case e.Stopped:
+		return "was stopped"
+	case e.Status.Signaled(): // 128 + the signal, as in a shell
+		return fmt.Sprintf("exited with status %d (%s)", 128+int(e.Status.Signal()), unix.SignalName(e.Status.Signal()))
+	}
+	return fmt.Sprintf("exited with status %d", e.Status.ExitStatus())
+}
+
+// whyNotStarted explains the errors of exec that mislead.
+func whyNotStarted(path string, errno syscall.Errno) string {
+	if _, err := os.Stat(path); err == nil && errno == syscall.ENOENT {
+		return "its interpreter is missing; check its #! line, also for a DOS line ending"
+	}
+	if errno == syscall.ENOEXEC {
+		return "it is neither a program for this machine nor a script with a #! line"
+	}
+	return errno.Error()
+}
