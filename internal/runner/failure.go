@@ -48,8 +48,8 @@ func nameless(err error) string {
 	if r, ok := errors.AsType[reason](err); ok {
 		return string(r)
 	}
-	if errors.Is(err, exec.ErrNotFound) {
-		return "the store's tool is not on this machine's PATH"
+	if _, ok := errors.AsType[*exec.Error](err); ok {
+		return "the store's tool was not found on this machine; see the job's log"
 	}
 	if start, ok := errors.AsType[*fs.PathError](err); ok && start.Op == "fork/exec" {
 		return fmt.Sprintf("a tool could not be started on this machine (%v); see the job's log", start.Err)

@@ -1,0 +1,128 @@
+package runner
+
+import (
+	"os"
+	"testing"
+
+	"crs/internal/job"
+	"crs/internal/storage"
+	"crs/jobfile"
+)
+
+func TestNothingIsPublishedWithoutEveryRequiredOutput(t *testing.T) {
+	for name, script := range map[string]string{
+		"absent": "true", "dangling": "ln -s nowhere $OUTPUT1", "folder": "mkdir $OUTPUT1", "pipe": "mkfifo $OUTPUT1",
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.output(jobfile.NFS, "out/a.root")
+			r.output(jobfile.NFS, "out/b.root")
+			r.program("echo a >$OUTPUT0; " + script)
+			result := r.fails(job.CodeExport, "output 1: ")
+			same(r, "output 0", result.Outputs[0].State, job.FileNull)
+			same(r, "output 1", result.Outputs[1].State, job.FileError)
+			same(r, "files at the destination", r.list(r.path("out")), "")
+		})
+	}
+}
+
+func TestOptionalOutputAndSymlink(t *testing.T) {
+	r := newRig(t)
+	r.output(jobfile.NFS, "out/a.root").Optional = true
+	r.output(jobfile.NFS, "out/b.root")
+	r.output(jobfile.Unix, "out/c.root")
+	r.program("printf real >target; ln -s target $OUTPUT1; ln -s $PWD/target $OUTPUT2")
+	result := r.succeeds()
+	same(r, "output 0", result.Outputs[0].State, job.FileNull)
+	same(r, "output 1", r.read("out/b.root"), "real")
+	same(r, "output 2", r.read("out/c.root"), "real")
+	same(r, "its result", result.Outputs[2], done("real"))
+}
+
+func TestFileAtTheDestination(t *testing.T) {
+	for _, store := range []string{jobfile.NFS, jobfile.Unix} {
+		for name, c := range map[string]struct {
+			own       job.Sum
+			overwrite bool
+			want      string
+		}{
+			"foreign":              {want: "old"},
+			"foreign of own size":  {own: sumOf("odd"), want: "old"},
+			"own without checksum": {own: job.Sum{Size: 3}, want: "old"},
+			"own":                  {own: sumOf("old"), want: "newer"},
+			"overwrite":            {overwrite: true, want: "newer"},
+		} {
+			t.Run(store+" "+name, func(t *testing.T) {
+				r := newRig(t)
+				r.write("out/a.root", "old")
+				r.output(store, "out/a.root").Overwrite = c.overwrite
+				r.spec.Own = map[int]job.Sum{0: c.own}
+				r.program("printf newer >$OUTPUT0")
+				if c.want == "old" {
+					result := r.fails(job.CodeExport, "output 0: a file that this job did not write")
+					same(r, "steps", len(result.Steps), 1)
+					same(r, "output 0", result.Outputs[0], job.FileResult{State: job.FileError})
+				} else {
+					same(r, "output 0", r.succeeds().Outputs[0], done(c.want))
+				}
+				same(r, "content", r.read("out/a.root"), c.want)
+			})
+		}
+	}
+}
+
+func TestFileThatAppearsDuringTheRunIsKept(t *testing.T) {
+	r := newRig(t)
+	r.output(jobfile.NFS, "out/a.root")
+	r.output(jobfile.NFS, "out/b.root")
+	r.program("touch $OUTPUT0 $OUTPUT1; mkdir $DATA/out; printf theirs >$ACTUAL_OUTPUT1")
+	r.fails(job.CodeExport, "output 1: a file that this job did not write")
+	same(r, "files at the destination", r.list(r.path("out")), "b.root")
+	same(r, "content", r.read("out/b.root"), "theirs")
+}
+
+func TestPublishedOutputsAreReportedAfterAFailure(t *testing.T) {
+	r := newRig(t)
+	r.must(os.Mkdir(r.path("out"), 0o777))
+	r.must(os.Symlink("out", r.path("alias")))
+	r.output(jobfile.NFS, "out/a.root")
+	r.output(jobfile.NFS, "alias/a.root") // free until output 0 takes it
+	r.program("printf first >$OUTPUT0; printf second >$OUTPUT1")
+	result := r.fails(job.CodeExport, "output 1: ")
+	same(r, "output 0", result.Outputs[0], done("first"))
+	same(r, "output 1", result.Outputs[1], job.FileResult{State: job.FileError})
+	same(r, "content", r.read("out/a.root"), "first")
+}
+
+// useDCCP gives the job a dcache store whose dccp is a shell script.
+func (r *rig) useDCCP(script string) {
+	r.spec.Stores[jobfile.DCache] = storage.Config{Kind: storage.KindDCache, DCCP: r.write("dccp", "#!/bin/sh\n"+script)}
+}
+
+func TestToolThatLies(t *testing.T) {
+	for name, c := range map[string]struct{ dccp, text string }{
+		"nothing": {`true`, ""},
+		"short":   {`head -c 2 "$1" >"$2"`, "the copy has 2 bytes instead of 4"},
+		"partial": {`head -c 2 "$1" >"$2"; echo "can't copy $1 to $2"; exit 255`, "see the job's log"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.useDCCP(c.dccp)
+			r.output(jobfile.NFS, "out/a.root")
+			r.output(jobfile.DCache, "out/b.root")
+			r.program("printf data | tee $OUTPUT0 >$OUTPUT1")
+			r.fails(job.CodeExport, "output 1: "+c.text)
+			same(r, "files at the destination", r.list(r.path("out")), "")
+
+			r.input(jobfile.DCache, "in/a.daq", "data")
+			r.fails(job.CodeImport, "input 0: "+c.text)
+		})
+	}
+}
+
+func TestToolThatIsNotThere(t *testing.T) {
+	r := newRig(t)
+	r.spec.Stores[jobfile.DCache] = storage.Config{Kind: storage.KindDCache, DCCP: r.path("absent")}
+	r.input(jobfile.DCache, "in/a.daq", "data")
+	r.fails(job.CodeImport, "input 0: a tool could not be started")
+}
