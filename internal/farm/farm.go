@@ -3,6 +3,7 @@ package farm
 
 import (
 	"context"
+	"time"
 
 	"crs/internal/job"
 	"crs/jobfile"
@@ -39,6 +40,13 @@ type Farm interface {
 	// is cheap and does not wait. Events may be lost, repeated or out of order.
 	Events(ctx context.Context, cursor string) (events []Report, next string, err error)
 }
+
+// StderrFile is where, in an attempt's folder, a farm leaves what crs_run itself
+// printed. It explains an attempt that ended without a result.
+const StderrFile = "runner.err"
+
+// Grace is how long a runner that is being stopped has between SIGTERM and SIGKILL.
+const Grace = 15 * time.Second
 
 // Ticket is the farm's own name for an attempt, such as HTCondor's "12.0".
 type Ticket string
