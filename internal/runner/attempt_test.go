@@ -44,7 +44,7 @@ func TestEnvironment(t *testing.T) {
 	r.input(jobfile.NFS, "in/b c.daq", "")
 	r.output(jobfile.NFS, "out/a.root").Optional = true
 	r.output(jobfile.Unix, "out/b.root").Optional = true
-	p := r.program(`{ env | grep -Ev '^(DATA|GOCOVERDIR|PWD|SHLVL|_)=' | LC_ALL=C sort; printf '[%s]' "$@"; } | sed "s|$PWD|WORK|; s|$DATA||"`)
+	p := r.program(`{ env | grep -Ev '^(DATA|PWD|SHLVL|_)=' | LC_ALL=C sort; printf '[%s]' "$@"; } | sed "s|$PWD|WORK|; s|$DATA||"`)
 	p.Inputs, p.Outputs, p.Stdout = []int{1}, []int{1, 0}, r.path("logs/env.log")
 	p.Args, p.Env = `$INPUT0 ~ $TAG`, `TAG='two words'`
 	me, err := user.Current()

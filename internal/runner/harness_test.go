@@ -15,16 +15,11 @@ import (
 	"crs/internal/job"
 	"crs/internal/spool"
 	"crs/internal/storage"
+	"crs/internal/testbed"
 	"crs/jobfile"
 )
 
-// TestMain lets the test binary stand in for crs_run.
-func TestMain(m *testing.M) {
-	if strings.HasPrefix(os.Args[0], "crs_run") {
-		os.Exit(Main())
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { testbed.Main(m) }
 
 // rig is an attempt under test. Its scripts find the folder data in $DATA.
 type rig struct {
@@ -108,11 +103,8 @@ func (r *rig) startWith(spec []byte) {
 	r.Helper()
 	r.dir = r.TempDir()
 	r.must(os.WriteFile(filepath.Join(r.dir, spool.SpecFile), spec, 0o600))
-	self, err := os.Executable()
-	r.must(err)
-	r.cmd = exec.CommandContext(r.Context(), self)
-	r.cmd.Args[0], r.cmd.Dir, r.cmd.Stderr = "crs_run", r.dir, os.Stderr
-	r.cmd.Env = append([]string{"DATA=" + r.data, "GOCOVERDIR=" + r.TempDir()}, r.env...)
+	r.cmd = exec.CommandContext(r.Context(), testbed.Program(r, "crs_run"))
+	r.cmd.Dir, r.cmd.Stderr, r.cmd.Env = r.dir, os.Stderr, append([]string{"DATA=" + r.data}, r.env...)
 	r.must(r.cmd.Start())
 }
 
