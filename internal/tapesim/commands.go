@@ -65,6 +65,12 @@ func (s *session) stage(ctx context.Context, paths []string) bool {
 }
 
 func (s *session) get(ctx context.Context, client, name string) {
+	var err error
+	s.archive.locked(func() { _, _, err = s.file(name) })
+	if err != nil {
+		s.fail("get", name, err)
+		return
+	}
 	if !s.stage(ctx, []string{name}) {
 		return
 	}
