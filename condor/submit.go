@@ -139,8 +139,8 @@ func (f *Farm) defaultAmounts(ctx context.Context) (amounts, error) {
 	for key, value := range map[string]*string{
 		"requestcpus": &defaults.cpus, "requestmemory": &defaults.memory, "requestdisk": &defaults.disk,
 	} {
-		out, err := call(ctx, "", "condor_config_val", "-expand", "$(JOB_DEFAULT_"+strings.ToUpper(key)+")")
-		if err != nil {
+		out, err := call(ctx, "", "condor_config_val", "JOB_DEFAULT_"+strings.ToUpper(key))
+		if err != nil && !strings.Contains(err.Error(), "Not defined") {
 			return amounts{}, err
 		}
 		*value = cmp.Or(f.site.merged[key], strings.TrimSpace(string(out)), "undefined")
