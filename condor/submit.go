@@ -76,8 +76,11 @@ func (f *Farm) submitFile(requests []farm.Request, defaults amounts) (string, er
 		{"transfer_input_files", spool.SpecFile},
 		{"transfer_output_files", spool.ResultFile + "," + spool.LogFile},
 		{"error", farm.StderrFile},
+		{"crs_default_cpus", defaults.cpus},
 		{"request_cpus", "$(crs_cpus)"},
+		{"crs_default_memory", defaults.memory},
 		{"request_memory", "$(crs_memory)"},
+		{"crs_default_disk", defaults.disk},
 		{"request_disk", "$(crs_disk)"},
 		{"MY.AllowedExecuteDuration", "$(crs_seconds)"},
 		{"job_max_vacate_time", seconds(farm.Grace)},
@@ -89,7 +92,7 @@ func (f *Farm) submitFile(requests []farm.Request, defaults amounts) (string, er
 	}
 	fmt.Fprintln(&file, "queue crs_attempt, crs_cpus, crs_memory, crs_disk, crs_seconds, crs_dir from (")
 	for _, request := range requests {
-		row, err := submitRow(request, defaults)
+		row, err := submitRow(request)
 		if err != nil {
 			return "", err
 		}
@@ -99,21 +102,21 @@ func (f *Farm) submitFile(requests []farm.Request, defaults amounts) (string, er
 	return file.String(), nil
 }
 
-func submitRow(request farm.Request, defaults amounts) (string, error) {
+func submitRow(request farm.Request) (string, error) {
 	dir, err := submitPath(request.Dir)
 	asked, limit := request.Resources, "undefined"
 	if asked.TimeLimit > 0 {
-		limit = seconds(asked.TimeLimit) + " + " + seconds(timeLimitGrace)
+		limit = seconds(asked.TimeLimit) + "+" + seconds(timeLimitGrace)
 	}
-	// With the unit separator between fields, commas and spaces are plain text.
+	// The last field takes the rest of the line, so it alone may hold commas and spaces.
 	return strings.Join([]string{
 		request.Attempt.String(),
-		cmp.Or(roundUp(int64(asked.CPUs), 1), defaults.cpus),
-		cmp.Or(roundUp(asked.Memory, 1<<20), defaults.memory),
-		cmp.Or(roundUp(asked.Disk, 1<<10), defaults.disk),
+		cmp.Or(roundUp(int64(asked.CPUs), 1), "$(crs_default_cpus)"),
+		cmp.Or(roundUp(asked.Memory, 1<<20), "$(crs_default_memory)"),
+		cmp.Or(roundUp(asked.Disk, 1<<10), "$(crs_default_disk)"),
 		limit,
 		dir,
-	}, "\x1f"), err
+	}, " "), err
 }
 
 // roundUp counts the units that hold n, and is empty for nothing.
