@@ -69,3 +69,11 @@ func (p *Progress) Clear() {
 		p.screen = nil
 	}
 }
+
+// newListProgress is NewProgress for work that may list its steps on standard
+// output. Where those lines reach the terminal, they take the place of the bar.
+func newListProgress(label string, total int, listed bool) *Progress {
+	p := NewProgress(label, total)
+	p.hidden = p.hidden || listed && IsTerminal(os.Stdout)
+	return p
+}

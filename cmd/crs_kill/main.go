@@ -1,0 +1,6 @@
+// Command crs_kill stops jobs.
+package main
+
+import "crs/internal/cli"
+
+func main() { cli.Main(cli.KillCommand()) }

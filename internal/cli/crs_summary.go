@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"crs/internal/job"
+)
+
+// SummaryCommand is crs_summary.
+func SummaryCommand() *cobra.Command {
+	var f format
+	var selector selectorOptions
+	cmd := &cobra.Command{
+		Use:   "crs_summary [ID...]",
+		Short: "Count jobs by state",
+		Long:  "Count all jobs, or the selected ones, by state.\n\n" + selectorHelp,
+		Example: `  crs_summary
+  crs_summary -queue high
+  crs_summary -json | jq '.RUNNING // 0'`,
+		RunE: func(cmd *cobra.Command, args []string) error { return selector.run(cmd, args, f.summary) },
+	}
+	selector.register(cmd)
+	f.registerJSON(cmd)
+	return cmd
+}
+
+func (f *format) summary(cmd *cobra.Command, in *Installation, s *selection) error {
+	counts, err := in.DB.Count(cmd.Context(), s.Selector)
+	if err != nil {
+		return err
+	}
+	if f.json {
+		err = PrintJSON(cmd.OutOrStdout(), counts)
+	} else {
+		_, err = io.WriteString(cmd.OutOrStdout(), summaryTable(counts))
+	}
+	if err != nil {
+		return err
+	}
+	return s.reportAbsentees(cmd, in.DB)
+}
+
+// summaryTable draws BNL's table.
+func summaryTable(counts map[job.State]int) string {
+	countWidth, stateWidth := len("Count"), len("Status")
+	for state, n := range counts {
+		countWidth, stateWidth = max(countWidth, len(strconv.Itoa(n))), max(stateWidth, len(state))
+	}
+	rule := "+" + strings.Repeat("-", countWidth+2) + "+" + strings.Repeat("-", stateWidth+2) + "+\n"
+	row := func(count, state string) string {
+		return fmt.Sprintf("| %*s | %-*s |\n", countWidth, count, stateWidth, state)
+	}
+	table := rule + row("Count", "Status") + rule
+	for _, state := range job.States {
+		if n := counts[state]; n > 0 {
+			table += row(strconv.Itoa(n), string(state))
+		}
+	}
+	return table + rule
+}

@@ -1,0 +1,173 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"crs/internal/control"
+	"crs/internal/job"
+	"crs/schema"
+)
+
+// insertOptions are the options of crs_insert, and of crs_job -create and -insert.
+type insertOptions struct {
+	queue                           string
+	submit, dryRun, keepGoing, wait bool
+	timeout                         time.Duration
+}
+
+func (o *insertOptions) register(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "check the job files, and change nothing")
+	cmd.Flags().BoolVar(&o.keepGoing, "keep-going", false, "insert the good job files even if some are bad")
+	cmd.Flags().DurationVar(&o.timeout, "timeout", 0, "stop waiting after this `TIME`, such as 90s or 2h")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if o.timeout <= 0 && cmd.Flags().Changed("timeout") {
+			return Usagef("-timeout must be more than 0; leave it out to wait without limit")
+		}
+		return nil
+	}
+}
+
+// insertion is one run of an insert.
+type insertion struct {
+	insertOptions
+	*Installation
+	*batch
+	cmd *cobra.Command
+	out *List[fileOutcome]
+}
+
+func (o insertOptions) run(cmd *cobra.Command, args []string, f format) error {
+	switch {
+	case len(args) == 0:
+		return Usagef("name a job file, a folder of them, or - for a list on standard input")
+	case o.timeout > 0 && !o.wait:
+		return Usagef("-timeout goes with -wait")
+	}
+	ctx := cmd.Context()
+	in, err := Open(ctx)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	b, err := gather(cmd, args)
+	if err != nil {
+		return err
+	}
+	i := insertion{o, in, b, cmd, NewList(cmd.OutOrStdout(), f.json, printFileOutcome)}
+	if err := i.check(ctx); err != nil {
+		return err
+	}
+
+	holdBack := !o.keepGoing && slices.ContainsFunc(b.entries, isBad)
+	if holdBack || o.dryRun {
+		for page := range slices.Chunk(b.entries, insertPage) {
+			i.report(page, holdBack)
+		}
+	} else if err := i.insert(ctx); err != nil {
+		return err
+	}
+	printed, verdict := i.out.Close(), i.conclude(holdBack)
+	if o.dryRun {
+		return errors.Join(printed, verdict)
+	}
+	if err := i.recordRefusals(ctx, holdBack); err != nil {
+		return err
+	}
+	if !holdBack && o.submit {
+		in.Wake(cmd)
+	}
+	if !holdBack && o.wait {
+		if err := i.await(); err != nil {
+			return err
+		}
+	}
+	return errors.Join(printed, verdict)
+}
+
+// check finds all faults: those within files, and conflicts between jobs.
+func (i *insertion) check(ctx context.Context) error {
+	site, err := i.site(ctx, i.queue)
+	if err != nil {
+		return err
+	}
+	if err := i.read(ctx, site); err != nil {
+		return err
+	}
+	return i.DB.Check(ctx, slices.DeleteFunc(slices.Clone(i.entries), isBad))
+}
+
+// insertPage is how many jobs are committed, and then printed, at a time.
+const insertPage = 1000
+
+func (i *insertion) insert(ctx context.Context) error {
+	state := job.Created
+	if i.submit {
+		state = job.Queued
+	}
+	bar := newListProgress("inserting", len(i.entries), true)
+	defer bar.Clear()
+	handled := 0
+	for page := range slices.Chunk(i.entries, insertPage) {
+		err := i.DB.Insert(ctx, page, state, func([]*schema.Entry) {})
+		if err == nil && i.submit {
+			err = i.submitCreated(ctx, page)
+			_ = control.Wake(i.Config.Home.Run()) // early jobs needn't wait for the last
+		}
+		if err != nil || slices.ContainsFunc(page, isBad) {
+			bar.Clear()
+		}
+		if err != nil {
+			Warnf(i.cmd, "stopped after %d of %s; repeat the command to insert the rest", handled, counted(len(i.entries), "file"))
+			return err
+		}
+		i.report(page, false)
+		handled += len(page)
+		bar.Set(handled)
+	}
+	return nil
+}
+
+// submitCreated submits the jobs that were in CRS already, and never submitted.
+func (i *insertion) submitCreated(ctx context.Context, page []*schema.Entry) error {
+	var ids []job.ID
+	for _, e := range page {
+		if e.State == job.Created {
+			ids = append(ids, e.ID)
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	return submit.apply(ctx, i.DB, schema.Selector{IDs: schema.Ranges(ids)}, func(moved, _ []schema.Job) {
+		for _, e := range page {
+			if slices.ContainsFunc(moved, func(j schema.Job) bool { return j.ID == e.ID }) {
+				e.State = job.Queued
+			}
+		}
+	})
+}
+
+func (i *insertion) await() error {
+	var ids []job.ID
+	for _, e := range i.entries {
+		if !isBad(e) {
+			ids = append(ids, e.ID)
+		}
+	}
+	i.entries = nil // the wait may last for days
+	t, err := await(i.cmd, i.DB, ids, i.timeout)
+	if err != nil {
+		return err
+	}
+	if !t.TimedOut && (t.Done < t.Jobs || IsTerminal(os.Stderr)) {
+		fmt.Fprintln(i.cmd.ErrOrStderr(), t)
+	}
+	return t.verdict(i.cmd)
+}

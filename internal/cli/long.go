@@ -1,0 +1,175 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"crs/internal/job"
+	"crs/jobfile"
+	"crs/logserver"
+	"crs/schema"
+)
+
+const bnlTime = "Jan 02 2006 15:04:05"
+
+// longJob is a job as crs_job -long shows it.
+type longJob struct {
+	schema.Job
+	Log        string            `json:"log"`
+	MaxTries   int               `json:"max_tries"`
+	AutoRemove bool              `json:"auto_remove"`
+	OnComplete string            `json:"on_complete,omitempty"`
+	OnError    string            `json:"on_error,omitempty"`
+	Resources  jobfile.Resources `json:"resources"`
+	Programs   []jobfile.Program `json:"programs"`
+	Inputs     []longFile        `json:"inputs"`
+	Outputs    []longFile        `json:"outputs"`
+	Attempts   []schema.Attempt  `json:"attempts"`
+	History    []schema.Change   `json:"history"`
+}
+
+type longFile struct {
+	jobfile.File
+	job.FileResult
+}
+
+// long is crs_job -long.
+func (f *format) long(cmd *cobra.Command, in *Installation, s *selection) error {
+	gap := ""
+	out := NewList(cmd.OutOrStdout(), f.json, func(w *bufio.Writer, j longJob) {
+		fmt.Fprint(w, gap)
+		gap = "\n"
+		j.print(w)
+		if f.verbose {
+			j.printMore(w)
+		}
+	})
+	return list(cmd, in.DB, s, out, func(page []schema.Job) error {
+		for few := range slices.Chunk(page, 100) { // each may have thousands of files
+			details, err := in.DB.Details(cmd.Context(), few)
+			if err != nil {
+				return err
+			}
+			for _, d := range details {
+				if err := out.Add(newLongJob(d, in.logs().Path(d.ID))); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}
+
+func (in *Installation) logs() logserver.Logs { return logserver.Logs(in.Config.Home.JobLogs()) }
+
+func newLongJob(d *schema.Detail, log string) longJob {
+	j := d.Description
+	return longJob{
+		Job: d.Job, Log: log, MaxTries: j.MaxTries, AutoRemove: j.AutoRemove, OnComplete: j.OnComplete, OnError: j.OnError,
+		Resources: j.Resources, Programs: j.Programs, Inputs: longFiles(j.Inputs, d.Inputs), Outputs: longFiles(j.Outputs, d.Outputs),
+		Attempts: append([]schema.Attempt{}, d.Attempts...), History: d.Changes,
+	}
+}
+
+func longFiles(files []jobfile.File, results []job.FileResult) []longFile {
+	both := make([]longFile, len(files))
+	for n := range files {
+		both[n] = longFile{files[n], results[n]}
+	}
+	return both
+}
+
+// files yields the inputs and outputs with their labels, such as "Input 0".
+func (j longJob) files(yield func(string, longFile) bool) {
+	for i, f := range slices.Concat(j.Inputs, j.Outputs) {
+		label := fmt.Sprint("Input ", i)
+		if i >= len(j.Inputs) {
+			label = fmt.Sprint("Output ", i-len(j.Inputs))
+		}
+		if !yield(label, f) {
+			return
+		}
+	}
+}
+
+// hideLabels keeps a grep for one of the fixed lines from matching free text.
+var hideLabels = lowering("Status", "Machine", "Tries", "Error", "Stdout", "Input", "Output")
+
+// print writes the lines whose shape is BNL's.
+func (j longJob) print(w io.Writer) {
+	fmt.Fprintf(w, "Job %d: %s in queue %s\n", j.ID, j.freeText(j.Name), j.Queue)
+	fmt.Fprintf(w, "Status: %s (%s)  Created: %s\n", j.State, j.ChangedAt.Format(bnlTime), j.CreatedAt.Format(bnlTime))
+	fmt.Fprintf(w, "Machine: %s\nTries: %d\n", Safe(cmp.Or(j.Machine, "-")), j.Attempt)
+	if j.Code != 0 {
+		fmt.Fprintf(w, "Error Code %d: %s\n", j.Code, j.freeText(j.Text))
+	}
+	for _, p := range j.Programs {
+		fmt.Fprintf(w, "Stdout: %s\n", j.stream(p.Stdout, p.Gzip))
+	}
+	for label, f := range j.files {
+		fmt.Fprintf(w, "%s: %s %s '%s'\n", label, Safe(f.Store), f.State, Safe(f.Path))
+	}
+}
+
+// freeText rids a name or a reason of what scripts look for on other lines:
+// the labels, and the job's files. A file's name without a dot could be any
+// word, so that is hidden only as part of its path.
+func (j longJob) freeText(text string) string {
+	var found [][2]string
+	for label, f := range j.files {
+		for _, name := range []string{f.Path, f.Name()} {
+			if strings.ContainsAny(name, "./") && strings.Contains(text, name) {
+				found = append(found, [2]string{name, "<" + strings.ToLower(label) + ">"})
+			}
+		}
+	}
+	slices.SortStableFunc(found, func(a, b [2]string) int { return len(b[0]) - len(a[0]) })
+	for _, f := range found {
+		text = strings.ReplaceAll(text, f[0], f[1])
+	}
+	return hideLabels.Replace(Safe(text))
+}
+
+// stream is where a program's stdout or stderr ends up.
+func (j longJob) stream(path string, gzip bool) string {
+	if path != "" && gzip {
+		path += ".gz"
+	}
+	return Safe(cmp.Or(path, j.Log))
+}
+
+// printMore writes what -verbose adds.
+func (j longJob) printMore(w io.Writer) {
+	fmt.Fprintf(w, "Log: %s\n", Safe(j.Log))
+	for n, p := range j.Programs {
+		fmt.Fprintf(w, "Program %d: %s\n", n, Safe(strings.TrimSpace(p.Env+" "+p.Exec+" "+p.Args)))
+		fmt.Fprintf(w, "  stderr: %s\n", j.stream(p.Stderr, p.Gzip))
+	}
+	for label, f := range j.files {
+		if f.Sum != (job.Sum{}) {
+			fmt.Fprintf(w, "Size of %s: %d bytes, adler32 %s\n", strings.ToLower(label), f.Sum.Size, Safe(cmp.Or(f.Sum.Adler32, "unknown")))
+		}
+	}
+	for _, a := range j.Attempts {
+		fmt.Fprintf(w, "Attempt %d: began %s, in the farm as %s\n", a.N, a.BeganAt.Format(bnlTime), Safe(cmp.Or(a.Ticket, "-")))
+		if a.State != "" {
+			fmt.Fprintf(w, "  %s on %s after %s; CPU %s, memory %s\n", a.State, Safe(cmp.Or(a.Machine, "-")),
+				a.EndedAt.Sub(a.BeganAt.Time), time.Duration(a.CPUMs)*time.Millisecond, humanize.IBytes(uint64(a.Memory)))
+		}
+		if a.Code != 0 {
+			fmt.Fprintf(w, "  code %d: %s\n", a.Code, j.freeText(a.Text))
+		}
+	}
+	fmt.Fprintln(w, "History:")
+	for _, c := range j.History {
+		fmt.Fprintf(w, "  %s  %s\n", c.At.Format(bnlTime), c.State)
+	}
+}

@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"crs/internal/job"
+	"crs/schema"
+)
+
+// format is how a command was asked to print.
+type format struct{ json, verbose bool }
+
+func (f *format) registerJSON(cmd *cobra.Command) {
+	cmd.PersistentFlags().BoolVar(&f.json, "json", false, "print JSON")
+}
+
+func (f *format) register(cmd *cobra.Command) {
+	f.registerJSON(cmd)
+	cmd.Flags().BoolVarP(&f.verbose, "verbose", "v", false, "print more")
+}
+
+// hideStates keeps a grep for a state from matching a job's name.
+var hideStates = lowering(job.States...)
+
+// stat is crs_job -stat.
+func (f *format) stat(cmd *cobra.Command, in *Installation, s *selection) error {
+	out := NewList(cmd.OutOrStdout(), f.json, f.printStat)
+	return list(cmd, in.DB, s, out, func(page []schema.Job) error { return out.Add(page...) })
+}
+
+func (f *format) printStat(w *bufio.Writer, j schema.Job) {
+	rest := j.Name
+	if f.verbose {
+		rest = fmt.Sprintf("%s  tries %d  code %-2d  %s  %s", j.ChangedAt.Format(time.DateTime), j.Attempt, j.Code, cmp.Or(j.Machine, "-"), j.Name)
+	}
+	fmt.Fprintf(w, "%d: %-10s %-8s %s\n", j.ID, j.State, j.Queue, hideStates.Replace(Safe(rest)))
+}
