@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -78,7 +79,7 @@ func (c *Client) Write(p []byte) (int, error) {
 	case room < 0:
 		return len(p), nil
 	case room < int64(len(p)):
-		data = append(p[:room:room], cutNotice...)
+		data = slices.Concat(p[:room], []byte(cutNotice))
 	}
 	n, err := c.file.Write(data)
 	c.size += int64(n)
