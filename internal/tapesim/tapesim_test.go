@@ -2,6 +2,7 @@ package tapesim_test
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -102,7 +103,9 @@ func TestAKilledSessionFreesItsConnectionAndItsOwnRequests(t *testing.T) {
 	sim.Await(func(s tapesim.Stats) bool { return s.Connections == 2 && s.Outstanding == 2 })
 	expect(t, sim.HSI, "ls -U /own", 64, "Too many connections")
 	kill()
-	<-done
+	if err := <-done; !errors.Is(err, context.Canceled) {
+		t.Errorf("the killed session gave %v", err)
+	}
 	sim.Await(func(s tapesim.Stats) bool { return s.Connections == 1 })
 	sim.Resume()
 	if err := <-done; err != nil {

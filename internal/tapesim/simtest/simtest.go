@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"crs/internal/tapesim"
-	"crs/internal/testbed"
+	"crs/internal/testbed" //nolint:depguard // only tests import this package
 )
 
 // Sim is a simulator that lasts as long as its test.
