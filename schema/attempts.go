@@ -10,6 +10,7 @@ import (
 // OpenAttempt is an attempt that the farm may have.
 type OpenAttempt struct {
 	job.Attempt
+	Name        string
 	Ticket      string // empty until the farm is known to have it
 	BeganAt     Time
 	Description *jobfile.Job
@@ -18,6 +19,7 @@ type OpenAttempt struct {
 type openAttemptRow struct {
 	Job     job.ID `db:"job_id"`
 	N       int    `db:"n"`
+	Name    string `db:"name"`
 	Ticket  string `db:"ticket"`
 	BeganAt Time   `db:"began_at"`
 	Body    []byte `db:"body"`
@@ -30,7 +32,7 @@ func decodeAttempts(rows []openAttemptRow) ([]OpenAttempt, error) {
 		if err != nil {
 			return nil, err
 		}
-		attempts[i] = OpenAttempt{job.Attempt{Job: r.Job, N: r.N}, r.Ticket, r.BeganAt, description}
+		attempts[i] = OpenAttempt{job.Attempt{Job: r.Job, N: r.N}, r.Name, r.Ticket, r.BeganAt, description}
 	}
 	return attempts, nil
 }
@@ -64,8 +66,8 @@ func (l *Leader) Begin(ctx context.Context, ids []job.ID) ([]OpenAttempt, error)
 			return err
 		}
 		_, err := execIn(t, `
-			INSERT INTO open_attempts (job_id, n, ticket, began_at, body)
-			SELECT id, attempt, '', changed_at, body FROM jobs JOIN descriptions ON job_id = id WHERE id IN (...)`, page)
+			INSERT INTO open_attempts (job_id, n, name, ticket, began_at, body)
+			SELECT id, attempt, name, '', changed_at, body FROM jobs JOIN descriptions ON job_id = id WHERE id IN (...)`, page)
 		return err
 	})
 	if err != nil {

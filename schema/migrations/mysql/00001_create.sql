@@ -85,6 +85,7 @@ CREATE TABLE IF NOT EXISTS ledger (
 CREATE TABLE IF NOT EXISTS open_attempts (
     job_id   BIGINT PRIMARY KEY,
     n        INT NOT NULL,
+    name     VARBINARY(255) NOT NULL,
     ticket   VARBINARY(64) NOT NULL,     -- empty until the farm is known to have it
     began_at BIGINT NOT NULL,
     body     LONGBLOB NOT NULL

@@ -79,6 +79,7 @@ CREATE TABLE IF NOT EXISTS ledger (
 CREATE TABLE IF NOT EXISTS open_attempts (
     job_id   INTEGER PRIMARY KEY,
     n        INTEGER NOT NULL,
+    name     TEXT NOT NULL,
     ticket   TEXT NOT NULL,
     began_at INTEGER NOT NULL,
     body     TEXT NOT NULL

@@ -1,0 +1,128 @@
+package submitd
+
+import (
+	"container/list"
+	"context"
+	"slices"
+
+	"crs/internal/job"
+	"crs/schema"
+	"crs/stager"
+)
+
+// tracked is a job that is waiting or in the farm. There may be a million, so it is small.
+type tracked struct {
+	id      job.ID
+	queue   *queue
+	state   job.State
+	attempt int
+	misses  int
+	cpus    int
+	planned bool          // the planner has it, as it needs files from tape
+	staged  bool          // it is planned, and those files are on disk
+	inLine  *list.Element // its place among the jobs that wait only for a slot
+}
+
+// needsInputs lists the states in which a job has yet to read its inputs.
+var needsInputs = []job.State{job.Queued, job.Staging, job.Submitted, job.Importing}
+
+// refresh reads jobs again. Every change, submitd's own too, reaches the picture this way.
+func (s *scheduler) refresh(ctx context.Context, ids []job.ID) error {
+	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
+	jobs, err := s.db.Load(ctx, ids)
+	if err != nil {
+		return err
+	}
+	live := slices.DeleteFunc(jobs, func(j schema.Job) bool { return !j.State.In(job.Waiting) && !j.State.In(job.InFarm) })
+	for _, id := range ids {
+		if _, ok := slices.BinarySearchFunc(live, id, func(j schema.Job, id job.ID) int { return int(j.ID - id) }); !ok {
+			s.forget(id)
+		}
+	}
+	if err := s.track(ctx, live); err != nil {
+		return err
+	}
+	for _, id := range ids {
+		if a := s.pool.attempts[id]; a != nil {
+			s.checkWanted(a)
+		}
+	}
+	return nil
+}
+
+// track takes in the rows of jobs that are waiting or in the farm.
+func (s *scheduler) track(ctx context.Context, jobs []schema.Job) error {
+	var arrivals []job.ID
+	for _, j := range jobs {
+		// A job that has gone back since it was last seen starts over.
+		if t := s.jobs[j.ID]; t != nil && j.State == job.Queued && t.state != job.Queued {
+			s.forget(j.ID)
+		}
+		if s.jobs[j.ID] == nil && j.State.In(needsInputs) {
+			arrivals = append(arrivals, j.ID)
+		}
+	}
+	inputs, err := s.db.Inputs(ctx, arrivals)
+	if err != nil {
+		return err
+	}
+	for _, j := range jobs {
+		t := s.jobs[j.ID]
+		if t == nil {
+			t = &tracked{id: j.ID, queue: s.queue(j.Queue), cpus: j.CPUs}
+			t.planned = s.plan(j, inputs[j.ID])
+			s.jobs[j.ID] = t
+		}
+		t.state, t.attempt, t.misses = j.State, j.Attempt, j.Misses
+		if t.planned && !t.state.In(needsInputs) {
+			s.planner.Remove(t.id)
+			t.planned = false
+		}
+		if t.state == job.Retry {
+			s.retries = append(s.retries, t.id)
+		}
+		s.lineUp(t)
+	}
+	return nil
+}
+
+// plan gives a job to the planner, if it has inputs on tape.
+func (s *scheduler) plan(j schema.Job, inputs []schema.Input) bool {
+	var onTape []stager.Input
+	for _, input := range inputs {
+		if s.stagers[input.Store] != nil {
+			onTape = append(onTape, stager.Input{File: stager.File{Store: input.Store, Path: input.Path}})
+		}
+	}
+	if len(onTape) > 0 {
+		s.planner.Add(stager.Job{ID: j.ID, Queue: j.Queue, Inputs: onTape, Admitted: j.State != job.Queued}, s.now)
+	}
+	return len(onTape) > 0
+}
+
+func (s *scheduler) forget(id job.ID) {
+	if t := s.jobs[id]; t != nil {
+		t.queue.leave(t)
+		s.planner.Remove(id)
+		delete(s.jobs, id)
+	}
+}
+
+// lineUp keeps a job in line for a slot exactly while nothing else holds it back.
+func (s *scheduler) lineUp(t *tracked) {
+	waiting := t.state == job.Queued || t.state == job.Staging
+	if waiting && (t.staged || !t.planned) && s.pool.attempts[t.id] == nil {
+		t.queue.join(t)
+	} else {
+		t.queue.leave(t)
+	}
+}
+
+func (s *scheduler) requeue(ctx context.Context) error {
+	ids := s.retries
+	s.retries = nil
+	if err := s.db.Advance(ctx, ids, job.Retry, job.Queued); err != nil {
+		return err
+	}
+	return s.refresh(ctx, ids)
+}

@@ -1,0 +1,107 @@
+package submitd
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"crs/internal/job"
+	"crs/schema"
+	"crs/stager"
+)
+
+// scheduler is submitd's picture of the jobs that are waiting or in the farm.
+type scheduler struct {
+	*site
+	db    *schema.Leader
+	start func(call)
+	now   time.Time
+
+	jobs     map[job.ID]*tracked
+	queues   map[string]*queue
+	retries  []job.ID  // jobs in RETRY
+	nextRead time.Time // of the database, unless a command wakes submitd first
+
+	planner *stager.Planner
+	tapes   []*tapeSystem
+
+	pool      pool
+	callbacks callbacks
+}
+
+func newScheduler(site *site, db *schema.Leader, start func(call)) *scheduler {
+	return &scheduler{
+		site: site, db: db, start: start,
+		jobs:      map[job.ID]*tracked{},
+		queues:    map[string]*queue{},
+		planner:   stager.NewPlanner(stager.Limits{Files: site.cfg.Staging.WindowFiles}),
+		tapes:     newTapeSystems(site.stagers),
+		pool:      newPool(),
+		callbacks: callbacks{running: map[int64]bool{}, due: true},
+	}
+}
+
+// cycle moves every job as far as it can go without waiting for anything.
+func (s *scheduler) cycle(ctx context.Context, now time.Time) error {
+	s.now = now
+	for _, step := range []func(context.Context) error{
+		s.readChanges,  // what commands and logserver have done
+		s.followFarm,   // what the farm has done
+		s.settle,       // attempts that have left it
+		s.requeue,      // RETRY → QUEUED
+		s.stage,        // QUEUED → STAGING, and requests to the tape systems
+		s.dispatch,     // share out the free slots: → SUBMITTED
+		s.driveFarm,    // submit, release and remove
+		s.runCallbacks, // on_complete and on_error
+	} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// load builds the picture from the database.
+func (s *scheduler) load(ctx context.Context, now time.Time) error {
+	s.now = now
+	if err := s.loadAttempts(ctx); err != nil {
+		return err
+	}
+	for page, err := range s.db.Jobs(ctx, schema.Selector{States: slices.Concat(job.Waiting, job.InFarm)}) {
+		if err != nil {
+			return err
+		}
+		if err := s.track(ctx, page); err != nil {
+			return err
+		}
+		if err := s.db.Keep(ctx); err != nil {
+			return err
+		}
+	}
+	for _, a := range s.pool.attempts {
+		s.checkWanted(a)
+	}
+	s.log.Infof("serving %d jobs, %d of them in the farm", len(s.jobs), len(s.pool.attempts))
+	return s.loadStageRequests(ctx)
+}
+
+// readChanges takes in what others have written to the database.
+func (s *scheduler) readChanges(ctx context.Context) error {
+	if s.now.Before(s.nextRead) {
+		return nil
+	}
+	if err := s.db.Keep(ctx); err != nil {
+		return err
+	}
+	ids, err := s.db.TakeInbox(ctx)
+	if err != nil {
+		return err
+	}
+	if len(ids) == 0 {
+		s.nextRead = s.now.Add(time.Second)
+	}
+	if err := s.refresh(ctx, ids); err != nil {
+		return err
+	}
+	return s.readQueues(ctx)
+}

@@ -1,0 +1,181 @@
+package submitd
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"crs/internal/config"
+	"crs/internal/farm"
+	"crs/internal/job"
+	"crs/schema"
+)
+
+// pool is submitd's picture of the farm.
+type pool struct {
+	attempts map[job.ID]*attempt // all that are open
+	byTicket map[farm.Ticket]*attempt
+
+	// What is to be done with them.
+	unsent, gone set
+	toRelease    set
+	toRemove     map[farm.Ticket]bool
+
+	// inDoubt means that a submit may have left parked attempts that the database
+	// doesn't know. Nothing is submitted until a check has found none.
+	inDoubt   bool
+	submitted int // counts the submits that succeeded
+	stuck     int // counts the attempts that have given back their slots
+
+	slots      farm.Slots
+	cursor     string
+	nextCheck  time.Time
+	nextCount  time.Time
+	lastShared time.Time
+
+	submit, release, remove, check, count, settle lane
+}
+
+// attempt is an open attempt.
+type attempt struct {
+	schema.OpenAttempt
+	queue   *queue
+	cores   int // that it counts for in its queue; 0 once it is stuck
+	machine string
+	reason  string // the farm's, for its end
+	// unwanted means that its job has moved on, so it is to be removed.
+	unwanted bool
+	// interrupted is the verdict on an attempt that the farm held or evicted.
+	interrupted schema.Verdict
+
+	sending    bool // a submit is under way
+	refusals   int  // submits that failed with it in them
+	refusedAt  int  // pool.submitted at the last of those
+	passedOver int  // checks that found it idle beside free cores
+}
+
+type set map[job.ID]*attempt
+
+// first returns up to n attempts, in order of job.
+func (s set) first(n int) []*attempt {
+	ids := slices.Sorted(maps.Keys(s))
+	attempts := make([]*attempt, min(n, len(ids)))
+	for i := range attempts {
+		attempts[i] = s[ids[i]]
+	}
+	return attempts
+}
+
+func newPool() pool {
+	return pool{
+		attempts: set{}, byTicket: map[farm.Ticket]*attempt{},
+		unsent: set{}, gone: set{}, toRelease: set{}, toRemove: map[farm.Ticket]bool{},
+		submit:  lane{what: "submit to the farm"},
+		release: lane{what: "start jobs in the farm"},
+		remove:  lane{what: "remove jobs from the farm"},
+		check:   lane{what: "list the farm's jobs"},
+		count:   lane{what: "count the farm's cores"},
+		settle:  lane{what: "collect results and logs"},
+	}
+}
+
+func (s *scheduler) loadAttempts(ctx context.Context) error {
+	attempts, cursor, err := s.db.OpenAttempts(ctx)
+	if err != nil {
+		return err
+	}
+	for _, open := range attempts {
+		s.addAttempt(open)
+	}
+	s.pool.cursor, s.pool.inDoubt = cursor, len(s.pool.unsent) > 0
+	s.sweepSpool()
+	return nil
+}
+
+// sweepSpool removes the folders of attempts that were closed just before a crash.
+func (s *scheduler) sweepSpool() {
+	found, err := s.spool.Attempts()
+	for _, id := range found {
+		if a := s.pool.attempts[id.Job]; err == nil && (a == nil || a.Attempt != id) {
+			err = s.spool.Remove(id)
+		}
+	}
+	if err != nil {
+		s.log.WithError(err).Warn("tidy the spool")
+	}
+}
+
+func (s *scheduler) addAttempt(open schema.OpenAttempt) {
+	a := &attempt{OpenAttempt: open, queue: s.queue(open.Description.Queue)}
+	a.setCores(max(open.Description.Resources.CPUs, 1))
+	s.pool.attempts[a.Job] = a
+	if a.Ticket == "" {
+		s.pool.unsent[a.Job] = a
+	} else {
+		s.pool.byTicket[farm.Ticket(a.Ticket)] = a
+	}
+}
+
+func (s *scheduler) dropAttempt(a *attempt) {
+	s.pool.unstick(a)
+	a.setCores(0)
+	delete(s.pool.attempts, a.Job)
+	delete(s.pool.byTicket, farm.Ticket(a.Ticket))
+	delete(s.pool.toRemove, farm.Ticket(a.Ticket))
+	delete(s.pool.toRelease, a.Job)
+	delete(s.pool.gone, a.Job)
+}
+
+func (a *attempt) setCores(n int) {
+	a.queue.inFarm += n - a.cores
+	a.cores = n
+}
+
+// checkWanted has an attempt removed if its job was killed, destroyed, held or evicted.
+func (s *scheduler) checkWanted(a *attempt) {
+	if t := s.jobs[a.Job]; a.unwanted || t != nil && t.state.In(job.InFarm) && t.attempt == a.N {
+		return
+	}
+	a.unwanted = true
+	delete(s.pool.toRelease, a.Job)
+	if a.Ticket != "" {
+		s.pool.toRemove[farm.Ticket(a.Ticket)] = true
+	} else if !a.sending {
+		delete(s.pool.unsent, a.Job)
+		s.pool.gone[a.Job] = a
+	}
+}
+
+// maxStuck bounds the attempts that pile up in a farm that won't run them.
+const maxStuck = 5000
+
+// stick gives back the slots of an attempt that the farm won't take or can't
+// place, so that jobs which can't run don't hide those behind them.
+func (p *pool) stick(a *attempt) {
+	if a.cores > 0 && p.stuck < maxStuck {
+		a.setCores(0)
+		p.stuck++
+	}
+}
+
+func (p *pool) unstick(a *attempt) {
+	if a.cores == 0 {
+		a.setCores(max(a.Description.Resources.CPUs, 1))
+		p.stuck--
+	}
+}
+
+// slotLimit is how many cores' worth of attempts the farm should have.
+func (s *scheduler) slotLimit() int {
+	total := s.pool.slots.Total
+	switch {
+	case s.cfg.Farm.Slots > 0:
+		return s.cfg.Farm.Slots
+	case s.cfg.Farm.Backend == config.Local:
+		return total
+	default:
+		// HTCondor gives up a machine unless the next job is already waiting.
+		return total + max(8, total/10)
+	}
+}

@@ -1,0 +1,106 @@
+// Package submitd is the daemon that decides: which files to stage, which jobs
+// to hand to the farm, and what each attempt came to.
+//
+// One goroutine runs the cycle and owns the scheduler, a picture of the
+// database in memory. Calls to the outside run beside it in lanes, so that a
+// hung service stalls only itself. An intent is committed before such a call
+// and its outcome after it, so the picture can be thrown away at any moment
+// and read again. That is also how a database error is handled.
+package submitd
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"crs/internal/config"
+	"crs/internal/control"
+	"crs/schema"
+)
+
+// tick is the longest pause between cycles.
+const tick = 200 * time.Millisecond
+
+// Run serves an installation until ctx ends. It fails if it can't start, and
+// otherwise calls ready and rides out whatever comes.
+func Run(ctx context.Context, cfg *config.Config, log *logrus.Logger, ready func()) error {
+	db, err := schema.Open(ctx, cfg.Database.DSN, cfg.Home.Database())
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	leader, err := db.Lead(ctx)
+	if err != nil {
+		return err
+	}
+	site, err := openSite(ctx, cfg, db, log)
+	if err != nil {
+		return errors.Join(err, leader.Resign())
+	}
+	defer site.close()
+
+	wake := make(chan struct{}, 1)
+	stop, err := control.Serve(cfg.Home.Run(), func() control.Health {
+		select {
+		case wake <- struct{}{}:
+		default:
+		}
+		return site.troubles.health()
+	})
+	if err != nil {
+		return errors.Join(err, leader.Resign())
+	}
+	defer stop()
+	ready()
+
+	for {
+		if err == nil {
+			err = serve(ctx, site, leader, wake)
+			_ = leader.Resign() // it fails only where the lead is lost already
+		}
+		if ctx.Err() != nil {
+			return nil
+		}
+		site.troubles.set(usingDatabase, err, time.Now())
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(time.Second):
+			leader, err = db.Lead(ctx)
+		}
+	}
+}
+
+const usingDatabase = "use the database"
+
+// serve runs cycles until the database fails or ctx ends.
+func serve(ctx context.Context, site *site, db *schema.Leader, wake <-chan struct{}) error {
+	calls := newCalls(ctx)
+	defer calls.stop()
+	s := newScheduler(site, db, calls.start)
+	if err := s.load(ctx, time.Now()); err != nil {
+		return err
+	}
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	for {
+		if err := s.cycle(ctx, time.Now()); err != nil {
+			return err
+		}
+		site.troubles.set(usingDatabase, nil, s.now)
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticker.C:
+		case <-wake:
+			s.nextRead = time.Time{}
+		case finish := <-calls.finished:
+			s.now = time.Now()
+			if err := finish(); err != nil {
+				return err
+			}
+		}
+	}
+}

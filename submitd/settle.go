@@ -1,0 +1,107 @@
+package submitd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"crs/internal/job"
+	"crs/internal/spool"
+	"crs/schema"
+	"crs/stager"
+)
+
+// maxSettle is the most attempts closed in one transaction.
+const maxSettle = 500
+
+// settle closes the attempts that have left the farm. Their logs are completed
+// first, so that whoever sees a job's end finds the whole of its log.
+func (s *scheduler) settle(ctx context.Context) error {
+	p := &s.pool
+	if len(p.gone) == 0 || !p.settle.free(s.now) {
+		return nil
+	}
+	var batch []departed
+	for _, a := range p.gone.first(maxSettle) {
+		d := departed{OpenAttempt: a.OpenAttempt, ending: ending{reason: a.reason, machine: a.machine, maxTries: a.Description.MaxTries}}
+		if a.unwanted {
+			d.overruled = cmp.Or(a.interrupted, schema.Verdict{State: job.Killed, Machine: a.machine})
+		} else {
+			d.misses = s.jobs[a.Job].misses
+		}
+		batch = append(batch, d)
+	}
+	var outcomes []schema.Outcome
+	s.launch(&p.settle, func(context.Context) (failed error) {
+		for _, d := range batch {
+			if o, err := s.collect(d); err == nil {
+				outcomes = append(outcomes, o)
+			} else {
+				failed = err
+			}
+		}
+		return failed
+	}, func(error) error { return s.close(ctx, outcomes) })
+	return nil
+}
+
+// departed is an attempt that has left the farm.
+type departed struct {
+	schema.OpenAttempt
+	ending
+	overruled schema.Verdict // why it was removed, if it was
+}
+
+// collect reads an attempt's result and completes its job's log.
+func (s *site) collect(d departed) (schema.Outcome, error) {
+	result, err := spool.ReadResult(s.spool.Dir(d.Attempt))
+	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable && !errors.Is(err, fs.ErrNotExist) {
+		return schema.Outcome{}, err
+	}
+	if err == nil && result.Attempt == d.Attempt {
+		d.result = result
+	}
+	o := schema.Outcome{
+		OpenAttempt: d.OpenAttempt, Verdict: cmp.Or(d.overruled, judge(d.ending)),
+		Steps: d.result.Steps, Inputs: d.result.Inputs, Outputs: d.result.Outputs, Usage: d.result.Usage,
+	}
+	note := ""
+	if o.State != d.result.State || o.Failure != d.result.Failure {
+		note = fmt.Sprintf("submitd: attempt %d ended as %s", d.N, o.State)
+		if o.Failure.Failed() {
+			note += fmt.Sprintf(" with code %d: %s", o.Failure.Code, o.Failure.Text)
+		}
+	}
+	return o, s.logs.Finish(s.spool, d.Attempt, note)
+}
+
+func (s *scheduler) close(ctx context.Context, outcomes []schema.Outcome) error {
+	if err := s.db.Settle(ctx, outcomes, s.pool.cursor); err != nil {
+		return err
+	}
+	ids := make([]job.ID, len(outcomes))
+	for i, o := range outcomes {
+		ids[i] = o.Job
+		s.dropAttempt(s.pool.attempts[o.Job])
+		for n, f := range o.Description.Inputs {
+			if n < len(o.Inputs) && o.Inputs[n].State == job.FileMiss {
+				s.missed(stager.File{Store: f.Store, Path: f.Path})
+			}
+		}
+		if o.Failure.Failed() {
+			s.log.Warnf("job %d: error %d: %s", o.Job, o.Failure.Code, o.Failure.Text)
+		}
+	}
+	s.callbacks.due = true
+	s.start(func(context.Context) func() error {
+		for _, o := range outcomes {
+			if err := s.spool.Remove(o.Attempt); err != nil {
+				s.log.WithError(err).Warn("tidy the spool")
+			}
+		}
+		return func() error { return nil }
+	})
+	return s.refresh(ctx, ids)
+}

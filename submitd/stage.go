@@ -1,0 +1,119 @@
+package submitd
+
+import (
+	"context"
+	"slices"
+
+	"crs/internal/job"
+	"crs/schema"
+	"crs/stager"
+)
+
+// stage carries out the planner's next step, and keeps the tape systems in line with the window.
+func (s *scheduler) stage(ctx context.Context) error {
+	plan := s.planner.Step(s.now)
+	for _, f := range plan.Release {
+		s.tape(f.Store).leave(f.Path)
+	}
+	for _, f := range plan.Request {
+		if s.tape(f.Store).enter(f.Path, s.now) {
+			s.planner.Arrived(f)
+		}
+	}
+	for _, t := range s.tapes {
+		t.dropUnclaimed()
+		if err := s.save(ctx, t); err != nil {
+			return err
+		}
+		s.visit(ctx, t)
+	}
+
+	admitted := slices.DeleteFunc(plan.Admit, func(id job.ID) bool { return s.jobs[id].state != job.Queued })
+	if err := s.db.Advance(ctx, admitted, job.Queued, job.Staging); err != nil {
+		return err
+	}
+	s.setStaged(plan.Ready, true)
+	return s.refresh(ctx, admitted)
+}
+
+func (s *scheduler) setStaged(ids []job.ID, staged bool) {
+	for _, id := range ids {
+		t := s.jobs[id]
+		t.staged = staged
+		s.lineUp(t)
+	}
+}
+
+// missed has a file staged again that a job found to have left the cache.
+func (s *scheduler) missed(f stager.File) {
+	if t := s.tape(f.Store); t != nil && t.askAgain(f.Path, job.FileReady, job.FileMiss) {
+		s.setStaged(s.planner.Purged(f), false)
+	}
+}
+
+// visit talks to a tape system, if there is something to tell or ask it.
+func (s *scheduler) visit(ctx context.Context, t *tapeSystem) {
+	if !t.lane.free(s.now) || s.now.Before(t.nextVisit) {
+		return
+	}
+	e := t.errand()
+	if e.empty() {
+		s.troubles.set(t.lane.what, nil, s.now)
+		return
+	}
+	s.launch(&t.lane, func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, s.cfg.Staging.Timeout.Duration)
+		defer cancel()
+		return e.run(ctx, t.backend)
+	}, func(error) error {
+		for _, a := range t.report(e, s.now, s.cfg.Staging.PollInterval.Duration) {
+			f := stager.File{Store: t.store, Path: a.path}
+			if a.State == stager.OnDisk {
+				s.planner.Arrived(f)
+			} else if err := s.failInput(ctx, f, a.Reason); err != nil {
+				return err
+			}
+		}
+		return s.save(ctx, t)
+	})
+}
+
+func (s *scheduler) failInput(ctx context.Context, f stager.File, reason string) error {
+	ids := s.planner.Wanting(f)
+	s.log.Warnf("cannot stage %q, which %d jobs need: %s", f.Path, len(ids), reason)
+	if err := s.db.FailInput(ctx, ids, f.Store, f.Path, reason); err != nil {
+		return err
+	}
+	s.callbacks.due = true
+	return s.refresh(ctx, ids)
+}
+
+func (s *scheduler) save(ctx context.Context, t *tapeSystem) error {
+	changed, left := t.unsaved()
+	return s.db.SaveStageRequests(ctx, changed, left)
+}
+
+func (s *scheduler) loadStageRequests(ctx context.Context) error {
+	requests, err := s.db.StageRequests(ctx)
+	if err != nil {
+		return err
+	}
+	var orphans []schema.StageRequest // of stores that crs.toml no longer stages
+	for _, r := range requests {
+		if t := s.tape(r.Store); t != nil {
+			t.earlier[r.Path] = &r
+		} else {
+			orphans = append(orphans, r)
+		}
+	}
+	return s.db.SaveStageRequests(ctx, nil, orphans)
+}
+
+func (s *scheduler) tape(store string) *tapeSystem {
+	for _, t := range s.tapes {
+		if t.store == store {
+			return t
+		}
+	}
+	return nil
+}
