@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -103,18 +102,18 @@ func (f *file) written() (string, error) {
 	return filepath.EvalSymlinks(f.local)
 }
 
-// tempName lies beside final. It is short and plain so that every store takes
-// it, and follows from the attempt so that a leftover can be traced.
-func tempName(attempt job.Attempt, final string) string {
-	hash := sha256.Sum256([]byte(final))
-	return path.Join(path.Dir(final), fmt.Sprintf(".crs-%s-%x.part", attempt, hash[:8]))
+// tempName lies beside an output's final name. It is short and plain so that every
+// store takes it, and follows from the spec so that a leftover can be found.
+func tempName(attempt job.Attempt, out *file) string {
+	hash := sha256.Sum256([]byte(out.label + out.Path))
+	return path.Join(path.Dir(out.Path), fmt.Sprintf(".crs-%s-%x.part", attempt, hash[:8]))
 }
 
 // send copies an output to its temporary name, and verifies it there.
 func (a *attempt) send(ctx context.Context, up *upload) (err error) {
 	a.log.printf("%s: sending to %s %q", up.label, up.Store, up.Path)
 	start := time.Now()
-	up.temp = tempName(a.spec.Attempt, up.Path)
+	up.temp = tempName(a.spec.Attempt, up.file)
 	if up.sum, err = up.store.Put(ctx, up.source, up.temp); err != nil {
 		return err
 	}
@@ -140,24 +139,23 @@ func (a *attempt) publish(ctx context.Context, up *upload) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTime)
 	defer cancel()
 
-	renameErr := up.store.Rename(ctx, up.temp, up.Path, up.replace)
-	if errors.Is(renameErr, storage.ErrExists) {
+	switch err := up.store.Rename(ctx, up.temp, up.Path, up.replace); {
+	case errors.Is(err, storage.ErrExists):
 		return errForeign
-	}
-	// A store's word may be wrong either way, so go by where the file is.
-	_, err := up.store.Stat(ctx, up.temp)
-	switch {
-	case errors.Is(err, storage.ErrMissing):
+	case err != nil:
+		// Only the answer may have been lost. The checksum tells this file from one that it was to replace.
+		if sum, sumErr := storage.Sum(ctx, up.store, up.Path, a.workDir); sumErr != nil || sum != up.sum {
+			return err
+		}
+	default:
+		if _, err := up.store.Stat(ctx, up.temp); err == nil {
+			return reason("the store reported success, but did not rename the file")
+		}
 		up.temp = ""
-		err = up.arrivedAt(ctx, up.Path)
-	case err == nil:
-		return cmp.Or[error](renameErr, reason("the store reported success, but did not rename the file"))
-	case renameErr != nil:
-		return renameErr
 	}
-	up.result.Sum = up.sum // it is most likely there, and a later attempt must be able to replace it
-	if err != nil {
-		return errors.Join(renameErr, err)
+	up.result.Sum = up.sum // even if it can't be verified, a later attempt must be able to replace it
+	if err := up.arrivedAt(ctx, up.Path); err != nil {
+		return err
 	}
 	a.log.printf("%s: verified at %q", up.label, up.Path)
 	up.result.State = job.FileDone

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -47,8 +48,37 @@ func TestHPSSOutputIsReplacedOnlyByItsJob(t *testing.T) {
 	r.fails(job.CodeExport, "output 0: a file that this job did not write")
 	r.spec.Own[0] = sumOf("one")
 	r.succeeds()
+	r.onlyInHPSS(sim, "two")
+}
+
+func TestRenameIsJudgedByWhereTheFileIs(t *testing.T) {
+	for name, c := range map[string]struct{ mv, want string }{
+		"done, but reported as failed":      {`"$hsi" "$@"; exit 64`, "new"},
+		"not done, but reported as done":    {`exit 0`, "old"},
+		"not done, with the temporary lost": {`rm "$root"/reco/.crs-*; exit 64`, "old"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			sim := r.useHPSS()
+			sim.Write("/reco/a.root", "old")
+			hsi := fmt.Sprintf("#!/bin/sh\nhsi=%q root=%q\ncase $3 in mv*) %s;; esac\nexec \"$hsi\" \"$@\"", sim.HSI, sim.Root, c.mv)
+			r.spec.Stores[jobfile.HPSS] = storage.Config{Kind: storage.KindHPSS, HSI: r.write("hsi", hsi)}
+			r.spec.Job.Outputs = []jobfile.File{{Store: jobfile.HPSS, Path: "/reco/a.root", Overwrite: true}}
+			r.program("printf new >$OUTPUT0")
+			if c.want == "new" {
+				same(r, "output 0", r.succeeds().Outputs[0], done("new"))
+			} else {
+				same(r, "output 0", r.fails(job.CodeExport, "output 0: ").Outputs[0], job.FileResult{State: job.FileError})
+			}
+			r.onlyInHPSS(sim, c.want)
+		})
+	}
+}
+
+func (r *rig) onlyInHPSS(sim simtest.Sim, want string) {
+	r.Helper()
 	content, err := os.ReadFile(filepath.Join(sim.Root, "reco/a.root"))
 	r.must(err)
-	same(r, "content", string(content), "two")
+	same(r, "content", string(content), want)
 	same(r, "files in HPSS", r.list(filepath.Join(sim.Root, "reco")), "a.root")
 }

@@ -6,8 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"crs/internal/job"
 )
 
@@ -45,7 +43,7 @@ func (l *jobLog) Write(p []byte) (int, error) {
 	l.write(p[:fits])
 	if rest := p[fits:]; len(rest) > 0 {
 		if l.over == 0 {
-			l.line(fmt.Sprintf("the log is full at %s, and keeps only the end of the rest; to keep it all, set stdout and stderr", humanize.IBytes(logLimit)))
+			l.line(fmt.Sprintf("the log is full at %d MiB, and keeps only the end of the rest; to keep it all, set stdout and stderr", logLimit>>20))
 		}
 		l.over += int64(len(rest))
 		l.tail = append(l.tail, rest...)

@@ -7,7 +7,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"golang.org/x/sys/unix"
 
 	"crs/internal/job"
@@ -62,8 +61,8 @@ func (a *attempt) runProgram(ctx context.Context, label string, p jobfile.Progra
 	if end.Stragglers > 0 {
 		a.log.printf("%s: stopped %d processes that it left running", label, end.Stragglers)
 	}
-	a.log.printf("%s: %s after %s, with %s of CPU and %s of memory", label, end.summary(), since(start),
-		end.Usage.CPU.Round(time.Millisecond), humanize.IBytes(uint64(end.Usage.Memory)))
+	a.log.printf("%s: %s after %s, with %s of CPU and %d MiB of memory", label, end.summary(), since(start),
+		end.Usage.CPU.Round(time.Millisecond), end.Usage.Memory>>20)
 	if end.Stopped || end.Status != 0 {
 		return failf(job.CodeExecution, "%s %s", label, end.summary())
 	}
@@ -75,7 +74,7 @@ func (e ending) summary() string {
 	switch {
 	case e.Stopped:
 		return "was stopped"
-	case e.Status.Signaled(): // 128 + the signal, as in a shell
+	case !e.Status.Exited(): // 128 + the signal, as in a shell
 		return fmt.Sprintf("exited with status %d (%s)", 128+int(e.Status.Signal()), unix.SignalName(e.Status.Signal()))
 	}
 	return fmt.Sprintf("exited with status %d", e.Status.ExitStatus())
