@@ -15,8 +15,8 @@ type Observer func(changed, skipped []Job)
 func (db *DB) Move(ctx context.Context, s Selector, to job.State, observe Observer) error {
 	return db.inPages(ctx, s, observe, func(t *tx, page []Job) (changed, skipped []Job, _ error) {
 		for i := range page {
-			// Only submitd queues a job that is in RETRY.
-			if j := &page[i]; (j.State != job.Retry || to != job.Queued) && t.move(j, to, t.now) {
+			// The other ways to QUEUED are submitd's.
+			if j := &page[i]; (to != job.Queued || j.State == job.Created) && t.move(j, to, t.now) {
 				changed = append(changed, *j)
 			} else {
 				skipped = append(skipped, *j)

@@ -35,11 +35,31 @@ func (s *scheduler) readQueues(ctx context.Context) error {
 	}
 	settings := map[string]stager.Queue{}
 	for _, row := range rows {
-		s.queue(row.Name).Queue = row
+		q := s.queue(row.Name)
+		if row.Paused && !q.Paused {
+			if err := s.unstage(ctx, q); err != nil {
+				return err
+			}
+		}
+		q.Queue = row
 		settings[row.Name] = stager.Queue{Weight: job.Weight(row.Priority), Paused: row.Paused}
 	}
 	s.planner.SetQueues(settings)
 	return nil
+}
+
+// unstage takes a paused queue's jobs out of the stage window, which they would otherwise keep from the rest.
+func (s *scheduler) unstage(ctx context.Context, q *queue) error {
+	var ids []job.ID
+	for id, t := range s.jobs {
+		if t.queue == q && t.state == job.Staging {
+			ids = append(ids, id)
+		}
+	}
+	if err := s.db.Advance(ctx, ids, job.Staging, job.Queued); err != nil {
+		return err
+	}
+	return s.refresh(ctx, ids)
 }
 
 func (q *queue) join(t *tracked) {

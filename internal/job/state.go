@@ -40,7 +40,7 @@ var (
 // A runner's reports can be lost, so steps in the farm may be skipped.
 var sources = map[State][]State{
 	Created:   {Held, Killed, Error},
-	Queued:    {Created, Retry},
+	Queued:    {Created, Retry, Staging},
 	Staging:   {Queued},
 	Submitted: {Queued, Staging},
 	Importing: {Submitted},
