@@ -1,0 +1,93 @@
+// Package daemon is the life of submitd and logserver: Command is the inside
+// of one, and Start, Stop and Status are what crsctl does to it.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/sirupsen/logrus"
+	"github.com/spf13/cobra"
+	"golang.org/x/sys/unix"
+
+	"crs/internal/config"
+)
+
+// Name is a daemon's name, and that of its program, its log and its pid file.
+type Name string
+
+// The daemons.
+const (
+	Logserver Name = "logserver"
+	Submitd   Name = "submitd"
+)
+
+// All lists the daemons in the order that they start: submitd tells each attempt where logserver is.
+var All = []Name{Logserver, Submitd}
+
+// Service is a daemon's work. It either fails to start, or calls ready and
+// carries on until ctx ends.
+type Service func(ctx context.Context, cfg *config.Config, log *logrus.Logger, ready func()) error
+
+// detachedFlag tells a daemon that its standard error is a pipe to Start, which
+// reads the reason from it if the daemon fails, and stops reading once it is ready.
+const detachedFlag = "detached"
+
+// Command is the command line of a daemon.
+func (n Name) Command(summary string, service Service) *cobra.Command {
+	var detached bool
+	cmd := &cobra.Command{
+		Use:   string(n),
+		Short: summary,
+		Long: fmt.Sprintf(`%s.
+
+It serves the installation in $CRS_HOME (default ~/crs) in the foreground until it
+is interrupted, and logs to standard error and to logs/%s.log there.`, summary, n),
+		Example: fmt.Sprintf("  crsctl %[1]s start    # the usual way, in the background\n  CRS_HOME=/data/crs %[1]s", n),
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return n.run(cmd.Context(), service, detached) },
+	}
+	cmd.Flags().BoolVar(&detached, detachedFlag, false, "")
+	cmd.Flags().Lookup(detachedFlag).Hidden = true
+	return cmd
+}
+
+func (n Name) run(ctx context.Context, service Service, detached bool) error {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	cfg, err := config.Find()
+	if err != nil {
+		return err
+	}
+	if err := cfg.Home.Create(); err != nil {
+		return err
+	}
+	pid, err := n.claim(cfg.Home)
+	if err != nil {
+		return err
+	}
+	defer pid.remove()
+
+	log := newLogger(cfg.Home.DaemonLog(string(n)), !detached)
+	log.WithFields(logrus.Fields{"pid": os.Getpid(), "home": cfg.Home}).Info("starting")
+	err = service(ctx, cfg, log, func() {
+		log.Info("ready")
+		err := pid.lock(readyByte)
+		if detached {
+			err = errors.Join(err, unix.Dup2(unix.Stdout, unix.Stderr)) // stdout is /dev/null
+		}
+		if err != nil {
+			log.WithError(err).Error("cannot tell crsctl that it is ready")
+		}
+	})
+	if err != nil && !errors.Is(err, ctx.Err()) {
+		log.WithError(err).Error("failed")
+		return err
+	}
+	log.Info("stopped")
+	return nil
+}

@@ -1,0 +1,41 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"syscall"
+	"time"
+
+	"crs/internal/config"
+)
+
+// Stop ends the daemon and waits until it has gone. It returns what the daemon
+// was before. One that ignores SIGTERM for longer than grace is killed, which loses nothing.
+func (n Name) Stop(ctx context.Context, home config.Home, grace time.Duration) (was Status, err error) {
+	if was, err = n.Status(home); err != nil || was.State == Stopped {
+		return was, err
+	}
+	if was.PID == 0 {
+		return was, fmt.Errorf("%s runs on another machine that shares %s; stop it there", n, home)
+	}
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
+		if err = n.end(ctx, home, was.PID, signal, grace); err == nil || ctx.Err() != nil {
+			break
+		}
+	}
+	if err != nil {
+		return was, fmt.Errorf("%s (%s) has not stopped: %w", n, was.Process(), err)
+	}
+	return was, nil
+}
+
+func (n Name) end(ctx context.Context, home config.Home, pid int, signal syscall.Signal, grace time.Duration) error {
+	if err := syscall.Kill(pid, signal); err != nil && !errors.Is(err, syscall.ESRCH) {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, grace)
+	defer cancel()
+	_, err := n.await(ctx, home, func(s Status) bool { return s.PID != pid })
+	return err
+}
