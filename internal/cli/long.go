@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"crs/internal/job"
@@ -161,8 +160,8 @@ func (j longJob) printMore(w io.Writer) {
 	for _, a := range j.Attempts {
 		fmt.Fprintf(w, "Attempt %d: began %s, in the farm as %s\n", a.N, a.BeganAt.Format(bnlTime), Safe(cmp.Or(a.Ticket, "-")))
 		if a.State != "" {
-			fmt.Fprintf(w, "  %s on %s after %s; CPU %s, memory %s\n", a.State, Safe(cmp.Or(a.Machine, "-")),
-				a.EndedAt.Sub(a.BeganAt.Time), time.Duration(a.CPUMs)*time.Millisecond, humanize.IBytes(uint64(a.Memory)))
+			fmt.Fprintf(w, "  %s on %s after %s; CPU %s, memory %d MiB\n", a.State, Safe(cmp.Or(a.Machine, "-")),
+				a.EndedAt.Sub(a.BeganAt.Time), time.Duration(a.CPUMs)*time.Millisecond, a.Memory>>20)
 		}
 		if a.Code != 0 {
 			fmt.Fprintf(w, "  code %d: %s\n", a.Code, j.freeText(a.Text))
