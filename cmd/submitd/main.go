@@ -1,0 +1,12 @@
+// Command submitd stages the inputs of jobs and runs them on the farm.
+package main
+
+import (
+	"crs/internal/cli"
+	"crs/internal/daemon"
+	"crs/submitd"
+)
+
+func main() {
+	cli.Main(daemon.Submitd.Command("Stage the inputs of jobs and run them on the farm", submitd.Run))
+}

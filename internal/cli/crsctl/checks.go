@@ -1,0 +1,178 @@
+package crsctl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"crs/internal/config"
+	"crs/internal/control"
+	"crs/internal/daemon"
+	"crs/internal/storage"
+	"crs/jobfile"
+	"crs/logserver"
+	"crs/schema"
+	"crs/submitd"
+)
+
+func checks(cfg *config.Config) []check {
+	all := []check{{"config", checkHome}, {"programs", checkPrograms}, {"database", checkDatabase}, {"farm", checkFarm}}
+	for _, name := range slices.Sorted(maps.Keys(cfg.Stores)) {
+		all = append(all, check{"store " + name, checkStore(name)})
+	}
+	return append(all, checkDaemon(daemon.Logserver, checkLogserver), checkDaemon(daemon.Submitd, checkSubmitd))
+}
+
+func checkHome(_ context.Context, cfg *config.Config) finding {
+	if err := unix.Access(string(cfg.Home), unix.W_OK); err != nil {
+		return fail(fmt.Errorf("write to %s: %w", cfg.Home, err), "Run CRS as the account that owns it.")
+	}
+	info, err := os.Stat(cfg.Home.Config())
+	if err != nil {
+		return fail(err, "")
+	}
+	if info.Mode().Perm()&0o077 != 0 && cfg.Database.DSN != "" {
+		return note(cfg.Home.Config()+" holds the database's DSN, and is open to other users", "Run chmod 600 on it.")
+	}
+	return pass(cfg.Home.Config())
+}
+
+func checkPrograms(_ context.Context, cfg *config.Config) finding {
+	bin, err := programs()
+	if err != nil {
+		return fail(err, "")
+	}
+	var missing []error
+	for _, name := range []string{string(daemon.Logserver), string(daemon.Submitd), "crs_run"} {
+		if name != "crs_run" || cfg.Farm.Runner == "" {
+			_, err := exec.LookPath(filepath.Join(bin, name))
+			missing = append(missing, err)
+		}
+	}
+	if err := errors.Join(missing...); err != nil {
+		return fail(err, "Keep all of CRS's programs in one folder, as make does in bin/.")
+	}
+	if cfg.Farm.Runner != "" {
+		if _, err := exec.LookPath(cfg.Farm.Runner); err != nil && cfg.Farm.Backend == config.Local {
+			return fail(err, "Correct farm.runner, or remove it.")
+		} else if err != nil {
+			return note(err.Error(), "Make sure that every worker has farm.runner, or remove that key.")
+		}
+	}
+	return pass(bin)
+}
+
+func checkDatabase(ctx context.Context, cfg *config.Config) finding {
+	db, err := schema.Open(ctx, cfg.Database.DSN, cfg.Home.Database())
+	if err == nil {
+		defer db.Close()
+		_, err = db.Tag(ctx)
+	}
+	switch {
+	case err == nil:
+		return pass(describe(cfg).Database)
+	case cfg.Database.DSN == "":
+		return fail(err, "")
+	}
+	return fail(err, "Check database.dsn, that the server runs, and that the database exists and is granted to this user.")
+}
+
+func checkFarm(ctx context.Context, cfg *config.Config) finding {
+	var fix string
+	if cfg.Farm.Backend == config.Condor {
+		if os.Geteuid() == 0 {
+			return fail(errors.New("HTCondor takes no jobs from root"), `Run CRS as an ordinary user, or set farm.backend = "local".`)
+		}
+		fix = `Check that condor_q and condor_status work in this shell, or set farm.backend = "local".`
+	}
+	// Any tag shows whether the farm answers, and this one needs no database.
+	farm, err := submitd.OpenFarm(cfg, "doctor")
+	if err != nil {
+		return fail(err, fix)
+	}
+	if _, err := farm.List(ctx); err != nil {
+		return fail(err, fix)
+	}
+	if cfg.Farm.Slots > 0 {
+		return pass(fmt.Sprintf("%s; farm.slots is %d", farms[cfg.Farm.Backend], cfg.Farm.Slots))
+	}
+	cores, err := farm.Slots(ctx)
+	if err != nil {
+		return fail(err, fix)
+	} else if cores == 0 {
+		return fail(errors.New("the pool has no cores"), "Start its workers or, if they come only when jobs wait, set farm.slots.")
+	}
+	return pass(fmt.Sprintf("%s; %d cores", farms[cfg.Farm.Backend], cores))
+}
+
+func checkStore(name string) func(context.Context, *config.Config) finding {
+	return func(ctx context.Context, cfg *config.Config) finding {
+		store := cfg.Stores[name]
+		builtIn := (name == jobfile.HPSS || name == jobfile.DCache) && store == storage.Config{Kind: store.Kind}
+		switch err := store.Check(ctx); {
+		case err == nil:
+			return pass(store.Kind)
+		case builtIn && errors.Is(err, exec.ErrNotFound):
+			return note("its tool is not on PATH", fmt.Sprintf("If jobs use type = %[1]s, give the tool's path in [store.%[1]s].", name))
+		default:
+			return fail(err, "")
+		}
+	}
+}
+
+// checkDaemon tries a daemon if it runs. If not, that is only a note, since a site runs doctor before its first start.
+func checkDaemon(name daemon.Name, try func(context.Context, *config.Config, daemon.Status) finding) check {
+	return check{string(name), func(ctx context.Context, cfg *config.Config) finding {
+		switch status, err := name.Status(cfg.Home); {
+		case err != nil:
+			return fail(err, "")
+		case status.State != daemon.Running:
+			return note(string(status.State), "Run crsctl start.")
+		default:
+			return try(ctx, cfg, status)
+		}
+	}}
+}
+
+func checkLogserver(ctx context.Context, cfg *config.Config, status daemon.Status) finding {
+	endpoint, err := logserver.Endpoint(cfg.Home.Logserver())
+	if err == nil {
+		err = logserver.Ping(ctx, endpoint)
+	}
+	if err != nil {
+		return fail(err, "Check logserver.listen, logserver.advertise and the firewall, then run crsctl logserver restart.")
+	}
+	detail := fmt.Sprintf("%s, answers at %s", status.Process(), endpoint.Address)
+	if host, _, _ := net.SplitHostPort(endpoint.Address); cfg.Farm.Backend == config.Condor && net.ParseIP(host).IsLoopback() {
+		return note(detail+", which no other machine can reach", `For live logs from workers, set logserver.listen = "0.0.0.0:0".`)
+	}
+	return pass(detail)
+}
+
+func checkSubmitd(_ context.Context, cfg *config.Config, status daemon.Status) finding {
+	if status.PID == 0 {
+		return note(status.Process(), "Run crsctl doctor there.")
+	}
+	fix := "See " + cfg.Home.DaemonLog(string(status.Name))
+	health, err := control.Ask(cfg.Home.Run())
+	if err != nil {
+		return fail(err, fix)
+	}
+	var troubles []string
+	for _, t := range health.Troubles {
+		troubles = append(troubles, describeTrouble(t))
+	}
+	if len(troubles) > 0 {
+		return fail(errors.New(strings.Join(troubles, "\n")), fix)
+	}
+	return pass(status.Process())
+}

@@ -1,0 +1,107 @@
+package demo
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"crs/internal/job"
+	"crs/internal/testbed"
+	"crs/logserver"
+)
+
+func TestMain(m *testing.M) { testbed.Main(m) }
+
+// watcher is a View that passes on the counts.
+type watcher func(map[job.State]int)
+
+func (watcher) Step(string)                       {}
+func (w watcher) States(counts map[job.State]int) { w(counts) }
+
+// runClean runs the demo, and checks that it leaves nothing and ignores the user's installation.
+func runClean(ctx context.Context, t *testing.T, bin string, jobs int, view watcher) (Summary, error) {
+	t.Helper()
+	dir := filepath.Join(t.TempDir(), "it's temporary")
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("TMPDIR", dir)
+	t.Setenv("CRS_HOME", filepath.Join(dir, "users own"))
+	summary, runErr := Run(ctx, bin, jobs, view)
+	if left, err := os.ReadDir(dir); err != nil || len(left) > 0 {
+		t.Errorf("left on disk: %v, %v", left, err)
+	}
+	environments, _ := filepath.Glob("/proc/[0-9]*/environ")
+	for _, path := range environments {
+		if environment, _ := os.ReadFile(path); bytes.Contains(environment, []byte(dir)) {
+			t.Errorf("left running: %s", filepath.Dir(path))
+		}
+	}
+	return summary, runErr
+}
+
+func programs(t *testing.T) string { return filepath.Dir(testbed.Program(t, "crsctl")) }
+
+func TestRun(t *testing.T) {
+	var done int
+	s, err := runClean(t.Context(), t, programs(t), 30, func(counts map[job.State]int) { done = counts[job.Done] })
+	if err != nil || done != 30 || s.Tapes != 2 || s.Mounts < 2 || s.Candidates == 0 {
+		t.Errorf("%d done, %+v, %v", done, s, err)
+	}
+}
+
+func TestInterrupted(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	_, err := runClean(ctx, t, programs(t), 200, func(counts map[job.State]int) {
+		if counts[job.Done] > 0 {
+			interrupt()
+		}
+	})
+	if !errors.Is(err, context.Canceled) {
+		t.Errorf("ended with %v", err)
+	}
+}
+
+func TestFailsWithoutItsPrograms(t *testing.T) {
+	if _, err := runClean(t.Context(), t, t.TempDir(), 1, nil); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("ended with %v", err)
+	}
+}
+
+func TestReconstructFindsWhatSimulateHid(t *testing.T) {
+	input, output := filepath.Join(t.TempDir(), "raw"), filepath.Join(t.TempDir(), "out")
+	for run := range 300 {
+		raw, want := simulate(run)
+		err := errors.Join(os.WriteFile(input, raw, 0o600), Reconstruct(input, output, new(bytes.Buffer)))
+		if got, _ := os.ReadFile(output); err != nil || len(want) == 0 || !bytes.Equal(got, want) {
+			t.Fatalf("run %d: %v\n%s\nwant\n%s", run, err, got, want)
+		}
+	}
+}
+
+func TestVerifyNoticesDamage(t *testing.T) {
+	s := &site{dir: t.TempDir()}
+	_, right := simulate(0)
+	line, logPath := logLine(eventsPerRun, right), logserver.Logs(s.home().JobLogs()).Path(7)
+	for _, c := range []struct{ output, log, fault string }{
+		{string(right), line, ""},
+		{string(right[1:]), line, "the output of job 7"},
+		{string(right), "", "the log of job 7"},
+		{string(right), line + line, "the log of job 7"},
+	} {
+		for path, text := range map[string]string{filepath.Join(s.outputs(), "run00000.jpsi"): c.output, logPath: c.log} {
+			if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		_, err := s.verify(t.Context(), 1, []listed{{id: 7, state: job.Done, name: runName(0)}})
+		if (err == nil) != (c.fault == "") || err != nil && !strings.Contains(err.Error(), c.fault) {
+			t.Errorf("got %v; want %q", err, c.fault)
+		}
+	}
+}
