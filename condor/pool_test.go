@@ -72,7 +72,7 @@ func TestResourcesDifferWithinOneCluster(t *testing.T) {
 	plain := r.Prepare("", jobfile.Resources{})
 	tickets := r.Park(big, plain)
 	for a, want := range map[*farmtest.Attempt]string{big: "0 4 3073 5120 3900", plain: "1 1 0 3072 undefined"} {
-		if got := attributes(t, a, "ProcId", "RequestCpus", "RequestMemory > 1024 ? RequestMemory : 0", "RequestDisk", "AllowedExecuteDuration"); got != want {
+		if got := attributes(t, a, "ProcId", "RequestCpus", "RequestMemory > 1024 ? RequestMemory : 0", "RequestDisk", "AllowedJobDuration"); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
@@ -99,8 +99,9 @@ func TestSiteLinesCombineWithOurs(t *testing.T) {
 	}
 }
 
+// Not parallel: the schedd offers a killed shadow's machine, while it is still
+// busy, to any idle job, which then counts as evicted too.
 func TestInterruptedAttemptNeverRunsAgain(t *testing.T) {
-	t.Parallel()
 	for name, interrupt := range map[string]func(*testing.T, *farmtest.Rig, *farmtest.Attempt){
 		"vacated": func(t *testing.T, _ *farmtest.Rig, a *farmtest.Attempt) {
 			tool(t, "condor_vacate_job", string(a.Ticket))
@@ -119,14 +120,15 @@ func TestInterruptedAttemptNeverRunsAgain(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, condor.Options{})
+			r := farmtest.NewRig(t, opener(condor.Options{}))
 			a := r.Start("note $$; exec sleep 600")
-			r.AwaitPID(a)
+			pid := r.AwaitPID(a)
 			interrupt(t, r, a)
 			r.AwaitEvent(a, farm.Evicted)
 			if row := r.Listed(a); row.Status != farm.Evicted {
 				t.Errorf("listed as %v", row)
 			}
+			r.Await("the runner to be stopped", func() bool { return !farmtest.Alive(pid) })
 			// Even without the hold it stays idle, while a later job runs.
 			tool(t, "condor_qedit", string(a.Ticket), "PeriodicHold", "false")
 			tool(t, "condor_release", string(a.Ticket))
@@ -159,10 +161,10 @@ func TestTimeLimitHolds(t *testing.T) {
 	r := newRig(t, condor.Options{})
 	a := r.Prepare("exec sleep 600", jobfile.Resources{TimeLimit: time.Second})
 	tickets := r.Park(a)
-	shortened := strings.Replace(tool(t, "condor_q", string(a.Ticket), "-af:r", "AllowedExecuteDuration"), "300", "1", 1)
-	tool(t, "condor_qedit", string(a.Ticket), "AllowedExecuteDuration", shortened)
+	shortened := strings.Replace(tool(t, "condor_q", string(a.Ticket), "-af:r", "AllowedJobDuration"), "300", "1", 1)
+	tool(t, "condor_qedit", string(a.Ticket), "AllowedJobDuration", shortened)
 	r.Must(r.Release(t.Context(), tickets))
-	if held := r.AwaitEvent(a, farm.Held); !strings.Contains(held.Reason, "execute duration") {
+	if held := r.AwaitEvent(a, farm.Held); !strings.Contains(held.Reason, "job duration") {
 		t.Errorf("held as %v", held)
 	}
 	r.Stop(a)
@@ -189,9 +191,15 @@ func TestWorkFolderStaysBehind(t *testing.T) {
 // The tests below are not parallel, so they have the pool to themselves.
 
 func TestSlotsCountsCores(t *testing.T) {
-	if slots, err := farmtest.NewRig(t, opener(condor.Options{})).Slots(t.Context()); slots != 16 || err != nil {
-		t.Errorf("Slots = %d, %v", slots, err)
-	}
+	r := farmtest.NewRig(t, opener(condor.Options{}))
+	a := r.Prepare("note $$; exec sleep 600", jobfile.Resources{CPUs: 3})
+	r.Must(r.Release(t.Context(), r.Park(a)))
+	r.Await("16 cores, with 3 of them in a slot of their own", func() bool {
+		slots, err := r.Slots(t.Context())
+		r.Must(err)
+		return slots == 16 && tool(t, "condor_status", "-constraint", "Cpus == 3", "-af", "Cpus") == "3"
+	})
+	r.Stop(a)
 }
 
 func queueCalls(t *testing.T, r *farmtest.Rig) map[string]error {

@@ -27,7 +27,7 @@ var (
 		transferoutput transferoutputfiles transferoutputremaps outputdestination
 		hold jobstatus holdreasoncode periodicrelease onexitremove leaveinqueue leavejobinqueue noopjob
 		maxretries jobmaxretries retryuntil successexitcode checkpointexitcode numshadowstarts
-		maxidle maxmaterialize killsig removekillsig holdkillsig jobmaxvacatetime allowedexecuteduration
+		maxidle maxmaterialize killsig removekillsig holdkillsig jobmaxvacatetime allowedjobduration
 		cluster clusterid process procid queue`)
 
 	universes = []string{"vanilla", "container", "docker"}

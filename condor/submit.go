@@ -82,7 +82,8 @@ func (f *Farm) submitFile(requests []farm.Request, defaults amounts) (string, er
 		{"request_memory", "$(crs_memory)"},
 		{"crs_default_disk", defaults.disk},
 		{"request_disk", "$(crs_disk)"},
-		{"MY.AllowedExecuteDuration", "$(crs_seconds)"},
+		// Not AllowedExecuteDuration, which HTCondor 23.9 does not always enforce.
+		{"MY.AllowedJobDuration", "$(crs_seconds)"},
 		{"job_max_vacate_time", seconds(farm.Grace)},
 		{"requirements", fmt.Sprintf("%s && (%s)", neverStarted, site("requirements", "true"))},
 		{"periodic_hold", fmt.Sprintf("%s || (%s)", evicted, site("periodichold", "false"))},
