@@ -173,7 +173,7 @@ func TestStartWaitsForReadiness(t *testing.T) {
 	home := install(t, name)
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() {
-		_, _ = name.await(ctx, home, func(s Status) bool { return s.State == Starting })
+		_, _ = await(ctx, func() (Status, error) { return name.Status(home) }, func(s Status) bool { return s.State == Starting })
 		cancel()
 	}()
 	if _, _, err := name.Start(ctx, home, string(home)); err == nil || !strings.Contains(err.Error(), "still starting") {
@@ -198,7 +198,10 @@ func TestChildrenDoNotKeepTheLock(t *testing.T) {
 	const name Name = "parent"
 	home := install(t, name)
 	pid := start(t, name, home)
-	must(t, name.end(t.Context(), home, pid, syscall.SIGKILL, 30*time.Second))
+	file, err := os.Open(name.pidPath(home))
+	must(t, err)
+	defer file.Close()
+	must(t, name.end(t.Context(), file, pid, syscall.SIGKILL, 30*time.Second))
 	start(t, name, home)
 	must(t, syscall.Kill(-pid, syscall.SIGKILL)) // fails unless the first one's child lived on
 }

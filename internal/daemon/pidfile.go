@@ -54,14 +54,24 @@ func (n Name) pidPath(home config.Home) string { return filepath.Join(home.Run()
 
 // Status tells whether the daemon runs.
 func (n Name) Status(home config.Home) (Status, error) {
-	status := Status{Name: n, State: Stopped}
 	file, err := os.Open(n.pidPath(home))
-	if errors.Is(err, fs.ErrNotExist) {
-		return status, nil
-	} else if err != nil {
-		return status, err
+	if err != nil {
+		return Status{Name: n, State: Stopped}, unlessMissing(err)
 	}
 	defer file.Close()
+	return n.holder(file)
+}
+
+func unlessMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+// holder reads the locks on a pid file.
+func (n Name) holder(file *os.File) (Status, error) {
+	status := Status{Name: n, State: Stopped}
 	for offset, state := range []State{aliveByte: Starting, readyByte: Running} {
 		lock := byteLock(int64(offset))
 		if err := unix.FcntlFlock(file.Fd(), unix.F_GETLK, lock); err != nil {
@@ -118,12 +128,11 @@ func (p pidFile) removed() bool {
 	return !os.SameFile(opened, named)
 }
 
-// remove is the last thing that a daemon does.
+// remove is the last thing that a daemon does. It keeps the lock, by which Stop sees the process end.
 func (p pidFile) remove() {
 	if !p.removed() {
 		_ = os.Remove(p.Name()) // one that stays is not locked, and so misleads nobody
 	}
-	_ = p.Close()
 }
 
 func byteLock(offset int64) *unix.Flock_t {

@@ -39,7 +39,7 @@ func (n Name) Start(ctx context.Context, home config.Home, bin string) (status S
 
 // settled waits for a daemon that is starting to succeed or fail.
 func (n Name) settled(ctx context.Context, home config.Home) (Status, error) {
-	status, err := n.await(ctx, home, func(s Status) bool { return s.State != Starting })
+	status, err := await(ctx, func() (Status, error) { return n.Status(home) }, func(s Status) bool { return s.State != Starting })
 	if err != nil && ctx.Err() != nil {
 		err = n.notReady(home, err)
 	}
@@ -50,9 +50,9 @@ func (n Name) notReady(home config.Home, cause error) error {
 	return fmt.Errorf("%s is still starting (%w); see crsctl status and %s", n, cause, home.DaemonLog(string(n)))
 }
 
-func (n Name) await(ctx context.Context, home config.Home, reached func(Status) bool) (Status, error) {
+func await(ctx context.Context, look func() (Status, error), reached func(Status) bool) (Status, error) {
 	for {
-		status, err := n.Status(home)
+		status, err := look()
 		if err != nil || reached(status) {
 			return status, err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"syscall"
 	"time"
 
@@ -13,14 +14,19 @@ import (
 // Stop ends the daemon and waits until it has gone. It returns what the daemon
 // was before. One that ignores SIGTERM for longer than grace is killed, which loses nothing.
 func (n Name) Stop(ctx context.Context, home config.Home, grace time.Duration) (was Status, err error) {
-	if was, err = n.Status(home); err != nil || was.State == Stopped {
+	file, err := os.Open(n.pidPath(home))
+	if err != nil {
+		return Status{Name: n, State: Stopped}, unlessMissing(err)
+	}
+	defer file.Close()
+	if was, err = n.holder(file); err != nil || was.State == Stopped {
 		return was, err
 	}
 	if was.PID == 0 {
 		return was, fmt.Errorf("%s runs on another machine that shares %s; stop it there", n, home)
 	}
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
-		if err = n.end(ctx, home, was.PID, signal, grace); err == nil || ctx.Err() != nil {
+		if err = n.end(ctx, file, was.PID, signal, grace); err == nil || ctx.Err() != nil {
 			break
 		}
 	}
@@ -30,12 +36,12 @@ func (n Name) Stop(ctx context.Context, home config.Home, grace time.Duration) (
 	return was, nil
 }
 
-func (n Name) end(ctx context.Context, home config.Home, pid int, signal syscall.Signal, grace time.Duration) error {
+func (n Name) end(ctx context.Context, file *os.File, pid int, signal syscall.Signal, grace time.Duration) error {
 	if err := syscall.Kill(pid, signal); err != nil && !errors.Is(err, syscall.ESRCH) {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, grace)
 	defer cancel()
-	_, err := n.await(ctx, home, func(s Status) bool { return s.PID != pid })
+	_, err := await(ctx, func() (Status, error) { return n.holder(file) }, func(s Status) bool { return s.PID != pid })
 	return err
 }

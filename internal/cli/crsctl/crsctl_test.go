@@ -1,6 +1,7 @@
 package crsctl
 
 import (
+	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -8,12 +9,17 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"crs/internal/config"
 	"crs/internal/daemon"
+	"crs/internal/job"
+	"crs/internal/spool"
 	"crs/internal/testbed"
+	"crs/logserver"
 )
 
 func TestMain(m *testing.M) { testbed.Main(m) }
@@ -32,12 +38,17 @@ func newShell(t *testing.T) *shell {
 	return s
 }
 
+func (s *shell) must(err error) {
+	s.Helper()
+	if err != nil {
+		s.Fatal(err)
+	}
+}
+
 func (s *shell) write(name, text string) {
 	s.Helper()
 	path := filepath.Join(s.dir, name)
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
-		s.Fatal(err)
-	}
+	s.must(errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)))
 }
 
 func (s *shell) run(line string) (output string, exit int) {
@@ -93,8 +104,8 @@ func TestLifecycle(t *testing.T) {
 
 func TestMisuse(t *testing.T) {
 	s := newShell(t)
-	s.expect("crsctl strat", 2, `did you mean "start"`)
-	s.expect("crsctl submitd strat", 2, `did you mean "start"`)
+	s.expect("crsctl stort", 2, `did you mean "start"`)
+	s.expect("crsctl submitd stort", 2, `did you mean "start"`)
 	s.expect("crsctl stop submit", 2, `"submit"`)
 	s.expect("crsctl submitd stop logserver", 2)
 	s.expect("crsctl demo --jobs 0", 2, "from 1 to")
@@ -116,6 +127,25 @@ func TestDatabaseAway(t *testing.T) {
 	s.expect("crsctl start", 1, "logserver started", "submitd did not start: database")
 	s.expect("crsctl status", 1, "MySQL at unix(away.sock)/crs", "error database")
 	s.expect("crsctl doctor", 1, "fail database", "Check database.dsn", "ok logserver")
+
+	// A runner's log is kept all the same.
+	home := config.Home(filepath.Join(s.dir, "home"))
+	to, err := logserver.Endpoint(home.Logserver())
+	to.Token = "a token"
+	spec := spool.Spec{Attempt: job.Attempt{Job: 1, N: 1}, Logserver: to}
+	s.must(errors.Join(err, spool.Spool(home.Spool()).Create(spec)))
+	client, err := logserver.Open(filepath.Join(s.dir, "attempt.log"), spec.Attempt, to)
+	s.must(err)
+	defer client.Close()
+	client.Report(job.Progress{Attempt: spec.Attempt, State: job.Running})
+	fmt.Fprintln(client, "still here")
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
+		if log, err := os.ReadFile(logserver.Logs(home.JobLogs()).Path(1)); string(log) == "still here\n" {
+			break
+		} else if time.Now().After(deadline) {
+			t.Fatalf("the job's log is %q, %v", log, err)
+		}
+	}
 }
 
 func TestStatusShowsRefusals(t *testing.T) {
@@ -152,6 +182,25 @@ func TestDoctorOnTheProductionStack(t *testing.T) {
 	s.env = append(s.env, testbed.Pool(t)...)
 	s.write("home/crs.toml", fmt.Sprintf("[database]\ndsn = '%s'\n[farm]\nbackend = 'condor'\n", testbed.MariaDB(t)))
 	s.expect("crsctl doctor -timeout 2m", 0, "ok database MySQL at unix(", "ok farm HTCondor; 16 cores")
+}
+
+func TestTheManualsGrantsSuffice(t *testing.T) {
+	s := newShell(t)
+	manual, err := os.ReadFile("../../../docs/configuration.md")
+	s.must(err)
+	statements := string(regexp.MustCompile("(?s)```sql\n(.*?)```").FindSubmatch(manual)[1])
+	root := testbed.MariaDB(t)
+	db, err := sql.Open("mysql", root+"?multiStatements=true")
+	s.must(err)
+	defer db.Close()
+	_, err = db.Exec(strings.ReplaceAll(statements, "submit01.example.org", "localhost"))
+	s.must(err)
+
+	server := regexp.MustCompile(`unix\(.*\)`).FindString(root)
+	s.write("home/crs.toml", fmt.Sprintf("[database]\ndsn = 'crs:password@%s/crs'\n", server))
+	s.write("job", "[exec-0]\nexec = /bin/true\n")
+	s.expect("crsctl start", 0)
+	s.expect("crs_insert --wait job", 0)
 }
 
 func TestExamplesRun(t *testing.T) {

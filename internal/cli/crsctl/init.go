@@ -21,7 +21,7 @@ A crs.toml that is there already stays as it is.`,
 		Example: "  crsctl init\n  CRS_HOME=/data/crs crsctl init",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, s, err := initialise()
+			s, err := initialise()
 			if err != nil {
 				return err
 			}
@@ -38,23 +38,23 @@ type setup struct {
 	Farm     string `json:"farm"`
 }
 
-// initialise loads crs.toml, having written it if there was none.
-func initialise() (*config.Config, setup, error) {
+// initialise describes crs.toml, having written it if there was none.
+func initialise() (setup, error) {
 	home, err := config.FindHome()
 	if err != nil {
-		return nil, setup{}, err
+		return setup{}, err
 	}
 	written, err := config.Init(home)
 	if err != nil {
-		return nil, setup{}, err
+		return setup{}, err
 	}
 	cfg, err := config.Load(home)
 	if err != nil {
-		return nil, setup{}, err
+		return setup{}, err
 	}
 	s := describe(cfg)
 	s.Written = written
-	return cfg, s, nil
+	return s, nil
 }
 
 // serverAndName matches the part of a DSN between its password and its parameters.

@@ -76,7 +76,7 @@ func change(steps ...step) func(*cobra.Command, []daemon.Name) error {
 }
 
 func configure(_ context.Context, _ []daemon.Name, done *changes) error {
-	_, s, err := initialise()
+	s, err := initialise()
 	if s.Written {
 		done.Setup = s
 	}

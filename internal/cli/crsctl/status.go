@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"crs/internal/cli"
@@ -123,7 +122,7 @@ func (s status) print(w io.Writer) {
 	}
 	fmt.Fprintf(w, "\nJob files refused in the last %d days: %d\n", refusalDays, s.RefusedTotal)
 	for _, r := range s.Refused[:min(len(s.Refused), refusalsShown)] {
-		fmt.Fprintf(w, "  %s (%s)\n    %s\n", cli.Safe(r.Path), humanize.Time(r.At.Time), hang(r.Reason, 4))
+		fmt.Fprintf(w, "  %s (%s)\n    %s\n", cli.Safe(r.Path), r.At.Local().Format(time.Stamp), hang(r.Reason, 4))
 	}
 	if more := s.RefusedTotal - refusalsShown; more > 0 {
 		fmt.Fprintf(w, "  and %d more; --json lists the latest %d\n", more, refusalsJSON)
