@@ -24,8 +24,7 @@ const (
 )
 
 // runDemoted runs this test binary as nobody, and builds and fetches for it meanwhile.
-func runDemoted() (status int, err error) {
-	defer func() { err = errors.Join(err, os.RemoveAll(bed.dir)) }()
+func runDemoted() (int, error) {
 	syscall.Umask(0o022)
 	cmd, err := demotedCommand()
 	if err != nil {
@@ -60,7 +59,7 @@ func demotedCommand() (*exec.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
-	const script = `mkdir "$0/src" "$0/out" && cp "$1" "$0/" &&
+	const script = `mkdir "$0/src" "$0/bin" "$0/out" && cp "$1" "$0/" &&
 		tar -C "$2" --exclude=./.git --exclude=./bin -cf - . | tar -C "$0/src" -xf - && chown -R "$3:$3" "$0"`
 	if out, err := exec.Command("sh", "-c", script, bed.dir, self, bed.checkout, fmt.Sprint(nobody)).CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("copying the checkout: %w: %s", err, out)
@@ -83,6 +82,7 @@ func redirectProfiles(cmd *exec.Cmd) (collect func() error) {
 	cmd.Args = append(cmd.Args, "-test.outputdir="+out)
 	if testFlag("gocoverdir") != "" {
 		cmd.Args = append(cmd.Args, "-test.gocoverdir="+out)
+		cmd.Env = append(cmd.Env, "GOCOVERDIR="+out)
 	}
 	targets := map[string]string{}
 	for _, name := range []string{"coverprofile", "cpuprofile", "memprofile"} {
@@ -91,7 +91,7 @@ func redirectProfiles(cmd *exec.Cmd) (collect func() error) {
 				target = filepath.Join(testFlag("outputdir"), target)
 			}
 			targets[name] = target
-			cmd.Args = append(cmd.Args, "-test."+name+"="+name)
+			cmd.Args = append(cmd.Args, "-test."+name+"="+filepath.Join(out, name))
 		}
 	}
 	return func() (err error) {

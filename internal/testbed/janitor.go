@@ -20,7 +20,8 @@ const (
 )
 
 // startJanitor starts a process that cleans up after this one, however this
-// one ends. Calling sweep has it do so now.
+// one ends. Calling sweep has it end the processes now, and leave the
+// folder to the caller.
 func startJanitor() (sweep func() error, err error) {
 	cmd := exec.Command("/proc/self/exe")
 	cmd.Dir = "/"
@@ -31,19 +32,22 @@ func startJanitor() (sweep func() error, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return func() error { return errors.Join(os.Chdir("/"), lifeline.Close(), cmd.Wait()) }, cmd.Start()
+	return func() error {
+		_, err := io.WriteString(lifeline, "done")
+		return errors.Join(err, lifeline.Close(), cmd.Wait())
+	}, cmd.Start()
 }
 
 func sweepWhenOrphaned(dir string) error {
 	tests := os.Getppid()
-	if _, err := io.Copy(io.Discard, os.Stdin); err != nil {
+	farewell, err := io.ReadAll(os.Stdin)
+	if err != nil {
 		return err
 	}
 	for killAll(dir, tests) > 0 {
 		continue // they may have forked meanwhile
 	}
-	if os.Getenv(demotedVar) != "" {
-		_ = os.RemoveAll(dir) // what root put there is root's to remove
+	if len(farewell) > 0 {
 		return nil
 	}
 	return os.RemoveAll(dir)

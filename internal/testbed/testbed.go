@@ -54,6 +54,7 @@ func run(m *testing.M) (status int, err error) {
 	if bed.dir, err = os.MkdirTemp("/tmp", "crs-test-"); err != nil {
 		return 0, err
 	}
+	defer func() { err = errors.Join(err, os.RemoveAll(bed.dir)) }()
 	bed.supply = newSupplier().supply
 	if os.Geteuid() == 0 {
 		return runDemoted()

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -37,6 +38,13 @@ func TestEachDatabaseIsEmptyAndOnTheRightServer(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestProgramsShareAFolder(t *testing.T) {
+	dir := filepath.Dir(testbed.Program(t, "crs_run"))
+	if out, err := exec.Command(filepath.Join(dir, "crs_job"), "--help").CombinedOutput(); err != nil {
+		t.Errorf("crs_job: %v: %s", err, out)
 	}
 }
 
