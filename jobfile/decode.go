@@ -100,7 +100,7 @@ func (p *parser) queue(e entry) string {
 	}
 	queue := strings.ToLower(cmp.Or(e.text, "default"))
 	if !e.faulty && !containsFold(p.site.Queues, queue) {
-		p.fault(e.line, "unknown queue %.80q (crs_qedit adds queues); %s", cmp.Or(e.text, queue), advice(queue, p.site.Queues))
+		p.fault(e.line, "unknown queue %.80q (crs_qedit adds queues); %s", cmp.Or(e.text, queue), Advice(queue, p.site.Queues))
 	}
 	return queue
 }

@@ -53,7 +53,7 @@ func (p *parser) addFlat(l line) {
 	if e.faulty {
 		p.notEntry(l)
 	} else if !known {
-		p.fault(e.line, "unknown key %.80q in a file without sections; %s", e.written, advice(name, flatNames))
+		p.fault(e.line, "unknown key %.80q in a file without sections; %s", e.written, Advice(name, flatNames))
 		e.faulty = true
 	}
 	if !known {

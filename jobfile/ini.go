@@ -76,7 +76,7 @@ func (p *parser) addINI(s *section, first line, more []string) {
 	case e.faulty:
 		p.notEntry(first)
 	case !slices.Contains(known, e.key):
-		hint := advice(e.key, known)
+		hint := Advice(e.key, known)
 		if home := slices.IndexFunc(iniKeys[:], func(keys []string) bool { return slices.Contains(keys, e.key) }); home >= 0 {
 			hint = "it belongs in a section such as " + heading{kind: kind(home)}.String()
 		}

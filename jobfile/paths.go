@@ -60,7 +60,7 @@ func (p *parser) store(e entry) string {
 		known = append(known, strings.ToUpper(name))
 	}
 	slices.Sort(known)
-	p.fault(e.line, "unknown type %.80q; %s", e.text, advice(store, slices.Compact(known)))
+	p.fault(e.line, "unknown type %.80q; %s", e.text, Advice(store, slices.Compact(known)))
 	return ""
 }
 

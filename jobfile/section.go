@@ -159,8 +159,8 @@ func closest(word string, known []string) string {
 	return best
 }
 
-// advice suggests the word that was likely meant, or else lists the choices.
-func advice(word string, known []string) string {
+// Advice suggests the word that was likely meant, or else lists the choices.
+func Advice(word string, known []string) string {
 	if meant := closest(word, known); meant != "" {
 		return fmt.Sprintf("did you mean %q?", meant)
 	}

@@ -9,6 +9,14 @@ import (
 // departures has the columns that a selector of ids needs.
 const departures = `(SELECT job_id AS id, state FROM departures) AS departed`
 
+// Departed counts, by their last state, the jobs among ids that were destroyed or have removed themselves.
+func (db *DB) Departed(ctx context.Context, ids []Range) (map[job.State]int, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	return countStates(ctx, db.sql, departures, Selector{IDs: ids})
+}
+
 // LastStates gives the last state of each job among ids that was destroyed or has removed itself.
 func (db *DB) LastStates(ctx context.Context, ids []Range) (map[job.ID]job.State, error) {
 	states := map[job.ID]job.State{}

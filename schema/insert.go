@@ -9,23 +9,18 @@ import (
 )
 
 // Insert creates a job, in state CREATED or QUEUED, for each entry that Check
-// found to be new. It commits page by page, and passes each committed page to
-// done, with the entries that it passed over. An entry can still turn out to
-// exist or to conflict, if another insert has come between.
-func (db *DB) Insert(ctx context.Context, entries []*Entry, state job.State, done func([]*Entry)) error {
-	for page := range slices.Chunk(entries, pageSize) {
-		fresh := slices.DeleteFunc(slices.Clone(page), func(e *Entry) bool { return !e.isNew() })
-		if len(fresh) > 0 {
-			if err := db.write(ctx, func(t *tx) error { return t.create(fresh, state) }); err != nil {
-				return err
-			}
+// found to be new. It is one transaction, so callers pass a page at a time, in
+// order. An entry can still turn out to exist or to conflict, if another insert has come between.
+func (db *DB) Insert(ctx context.Context, entries []*Entry, state job.State) error {
+	if fresh := slices.DeleteFunc(slices.Clone(entries), func(e *Entry) bool { return !e.isNew() }); len(fresh) > 0 {
+		if err := db.write(ctx, func(t *tx) error { return t.create(fresh, state) }); err != nil {
+			return err
 		}
-		for _, e := range page {
-			if e.twin != nil {
-				e.ID, e.State, e.Faults = e.twin.ID, e.twin.State, e.twin.Faults
-			}
+	}
+	for _, e := range entries {
+		if e.twin != nil {
+			e.ID, e.State, e.Faults = e.twin.ID, e.twin.State, e.twin.Faults
 		}
-		done(page)
 	}
 	return nil
 }

@@ -76,7 +76,7 @@ func TestRacingInsertsCreateEachJobOnce(t *testing.T) {
 		for _, entries := range batches {
 			db := r.open()
 			inserts.Go(func() {
-				if err := db.Insert(r.Context(), entries, job.Queued, func([]*schema.Entry) {}); err != nil {
+				if err := db.Insert(r.Context(), entries, job.Queued); err != nil {
 					r.Error(err)
 				}
 			})

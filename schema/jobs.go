@@ -59,14 +59,6 @@ func (db *DB) Count(ctx context.Context, s Selector) (map[job.State]int, error) 
 	return countStates(ctx, db.sql, "jobs", s)
 }
 
-// Departed counts, by their last state, the jobs among ids that were destroyed or have removed themselves.
-func (db *DB) Departed(ctx context.Context, ids []Range) (map[job.State]int, error) {
-	if len(ids) == 0 {
-		return nil, nil
-	}
-	return countStates(ctx, db.sql, "(SELECT job_id AS id, state FROM departures) AS departed", Selector{IDs: ids})
-}
-
 func countStates(ctx context.Context, q sqlx.QueryerContext, table string, s Selector) (map[job.State]int, error) {
 	counts := map[job.State]int{}
 	for _, where := range s.conditions() {

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
@@ -17,13 +18,28 @@ const idleLimit = time.Minute
 
 type mysqlDialect struct{ db *sqlx.DB }
 
-func openMySQL(dsn string) (*DB, error) {
-	config, err := mysql.ParseDSN(dsn)
+// Server names the server and the database of a DSN, without its password. It is empty if the DSN is malformed.
+func Server(dsn string) string {
+	config, err := parseDSN(dsn)
 	if err != nil {
-		return nil, fmt.Errorf("database.dsn: %w", err)
+		return ""
 	}
-	if config.DBName == "" {
-		return nil, errors.New("database.dsn names no database; end it in /crs or the like")
+	return fmt.Sprintf("%s(%s)/%s", config.Net, config.Addr, config.DBName)
+}
+
+// parseDSN keeps the driver's error to itself, as that can quote the password.
+func parseDSN(dsn string) (*mysql.Config, error) {
+	config, err := mysql.ParseDSN(dsn)
+	if err != nil || config.DBName == "" || !slices.Contains([]string{"tcp", "tcp4", "tcp6", "unix"}, config.Net) {
+		return nil, errors.New("database.dsn must have the form user:password@tcp(host:3306)/database or user@unix(/socket)/database")
+	}
+	return config, nil
+}
+
+func openMySQL(dsn string) (*DB, error) {
+	config, err := parseDSN(dsn)
+	if err != nil {
+		return nil, err
 	}
 	config.InterpolateParams = true // one round trip for a statement instead of three
 	config.ClientFoundRows = true   // count the rows that an update matched, as SQLite does

@@ -92,7 +92,7 @@ func (r rig) check(jobs ...*jobfile.Job) []*schema.Entry {
 
 func (r rig) insert(jobs ...*jobfile.Job) []*schema.Entry {
 	entries := r.check(jobs...)
-	r.must(r.Insert(r.Context(), entries, job.Queued, func([]*schema.Entry) {}))
+	r.must(r.Insert(r.Context(), entries, job.Queued))
 	return entries
 }
 

@@ -88,8 +88,8 @@ func TestSelectAndChange(t *testing.T) {
 	expect(t, "crs_kill -f -s , -queue default", 2, "empty value")
 	expect(t, "crs_kill -f 3-1", 2, "backwards")
 	expect(t, "crs_job -kill -f -dry-run -all", 2, "-dry-run doesn't go with -kill")
-	expect(t, "crs_job -stat -s queud", 2, "did you mean QUEUED?")
-	expect(t, "crs_job -stat -queue hihg", 2, "did you mean high?")
+	expect(t, "crs_job -stat -s queud", 2, `did you mean "QUEUED"?`)
+	expect(t, "crs_job -stat -queue hihg", 2, `did you mean "high"?`)
 	expect(t, "crs_summary", 0, "|     3 | QUEUED |")
 
 	expect(t, "1: QUEUED     default  run 2\n | crs_kill -f -", 0, "1 job killed")

@@ -115,7 +115,7 @@ func (i *insertion) insert(ctx context.Context) error {
 	defer bar.Clear()
 	handled := 0
 	for page := range slices.Chunk(i.entries, insertPage) {
-		err := i.DB.Insert(ctx, page, state, func([]*schema.Entry) {})
+		err := i.DB.Insert(ctx, page, state)
 		if err == nil && i.submit {
 			err = i.submitCreated(ctx, page)
 			_ = control.Wake(i.Config.Home.Run()) // early jobs needn't wait for the last

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
+	"crs/jobfile"
 
 	"crs/internal/job"
 )
@@ -37,13 +37,11 @@ func sum(counts map[job.State]int) (total int) {
 
 // unknownWord refuses a word, and names the one that was likely meant or else all choices.
 func unknownWord[W ~string](kind string, word W, known []W) error {
-	advice, nearest := "choose from "+strings.Trim(fmt.Sprint(known), "[]"), 3
-	for _, k := range known {
-		if d := levenshtein.ComputeDistance(string(word), string(k)); d < nearest {
-			advice, nearest = fmt.Sprintf("did you mean %s?", k), d
-		}
+	words := make([]string, len(known))
+	for i, k := range known {
+		words[i] = string(k)
 	}
-	return Usagef("there is no %s %q; %s", kind, word, advice)
+	return Usagef("there is no %s %q; %s", kind, word, jobfile.Advice(string(word), words))
 }
 
 // lowering returns a replacer that puts each of words in lower case.

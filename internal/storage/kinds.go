@@ -51,6 +51,11 @@ func (c Config) Validate() error {
 			faults = append(faults, fmt.Errorf("a store of kind %q takes no %s: remove that key, or change the kind", c.Kind, key))
 		}
 	}
+	for key, program := range map[string]string{"hsi": c.HSI, "dccp": c.DCCP} {
+		if strings.Contains(program, "/") && !strings.HasPrefix(program, "/") {
+			faults = append(faults, fmt.Errorf("%s is %q: give its full path", key, program))
+		}
+	}
 	if c.Connections < 0 {
 		faults = append(faults, fmt.Errorf("connections is %d: set it to 1 or more", c.Connections))
 	}

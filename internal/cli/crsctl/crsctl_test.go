@@ -226,7 +226,7 @@ func TestPasswordIsNeverShown(t *testing.T) {
 	for dsn, want := range map[string]string{
 		"crs:secret@tcp(db:3306)/crs?tls=true":  "MySQL at tcp(db:3306)/crs",
 		"crs:a@/secret?(x)@unix(/run/sock)/crs": "MySQL at unix(/run/sock)/crs",
-		"crs:secret@/crs":                       "MySQL at /crs",
+		"crs:secret@/crs":                       "MySQL at tcp(127.0.0.1:3306)/crs",
 		"crs:secret/crs":                        "MySQL",
 		"mysql://crs:secret@db/crs":             "MySQL",
 	} {

@@ -3,12 +3,12 @@ package crsctl
 import (
 	"fmt"
 	"io"
-	"regexp"
 
 	"github.com/spf13/cobra"
 
 	"crs/internal/cli"
 	"crs/internal/config"
+	"crs/schema"
 )
 
 func initCommand() *cobra.Command {
@@ -57,15 +57,12 @@ func initialise() (setup, error) {
 	return s, nil
 }
 
-// serverAndName matches the part of a DSN between its password and its parameters.
-var serverAndName = regexp.MustCompile(`(?:^|@)((?:\w+\([^()]*\))?/[^/?@]*)(?:\?[^/]*)?$`)
-
 func describe(cfg *config.Config) setup {
 	s := setup{Config: cfg.Home.Config(), Database: "embedded, in " + cfg.Home.Database(), Farm: cfg.Farm.Backend}
 	if cfg.Database.DSN != "" {
 		s.Database = "MySQL"
-		if match := serverAndName.FindStringSubmatch(cfg.Database.DSN); match != nil {
-			s.Database += " at " + match[1]
+		if server := schema.Server(cfg.Database.DSN); server != "" {
+			s.Database += " at " + server
 		}
 	}
 	return s
