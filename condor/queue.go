@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"crs/internal/farm"
@@ -29,22 +28,25 @@ const submittedOnHold = 15
 const ticketsPerCall = 1000
 
 // Slots adds up the pool's cores. A partitionable slot shows those that it has not yet handed out.
-func (f *Farm) Slots(ctx context.Context) (int, error) {
+func (f *Farm) Slots(ctx context.Context) (slots farm.Slots, _ error) {
 	ctx, cancel := f.withDeadline(ctx)
 	defer cancel()
-	out, err := call(ctx, "", "condor_status", "-constraint", "Cpus > 0 && BackfillSlot =!= true", "-af", "int(Cpus)")
+	out, err := call(ctx, "", "condor_status", "-constraint", "Cpus > 0 && BackfillSlot =!= true", "-af", "int(Cpus)", `State =?= "Unclaimed"`)
 	if err != nil {
-		return 0, err
+		return slots, err
 	}
-	total := 0
-	for field := range strings.FieldsSeq(string(out)) {
-		cores, err := strconv.Atoi(field)
-		if err != nil {
-			return 0, fmt.Errorf("reading condor_status: %w", err)
+	for line := range strings.Lines(string(out)) {
+		var cores int
+		var free bool
+		if _, err := fmt.Sscan(line, &cores, &free); err != nil {
+			return farm.Slots{}, fmt.Errorf("reading condor_status: %w", err)
 		}
-		total += cores
+		slots.Total += cores
+		if free {
+			slots.Free += cores
+		}
 	}
-	return total, nil
+	return slots, nil
 }
 
 // List reports this installation's jobs in the schedd's queue.

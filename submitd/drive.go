@@ -66,7 +66,7 @@ func (s *scheduler) countSlots() {
 	}
 	var slots farm.Slots
 	s.launch(&p.count, func(ctx context.Context) (err error) {
-		slots.Total, err = s.farm.Slots(ctx)
+		slots, err = s.farm.Slots(ctx)
 		return err
 	}, func(err error) error {
 		if err == nil {

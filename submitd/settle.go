@@ -6,7 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
 
+	"crs/internal/farm"
 	"crs/internal/job"
 	"crs/internal/spool"
 	"crs/schema"
@@ -56,12 +60,16 @@ type departed struct {
 
 // collect reads an attempt's result and completes its job's log.
 func (s *site) collect(d departed) (schema.Outcome, error) {
-	result, err := spool.ReadResult(s.spool.Dir(d.Attempt))
+	dir := s.spool.Dir(d.Attempt)
+	result, err := spool.ReadResult(dir)
 	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable && !errors.Is(err, fs.ErrNotExist) {
 		return schema.Outcome{}, err
 	}
 	if err == nil && result.Attempt == d.Attempt {
 		d.result = result
+	} else if crash, _ := os.ReadFile(filepath.Join(dir, farm.StderrFile)); len(crash) > 0 {
+		line, _, _ := strings.Cut(string(crash), "\n")
+		d.reason += "; crs_run said: " + line
 	}
 	o := schema.Outcome{
 		OpenAttempt: d.OpenAttempt, Verdict: cmp.Or(d.overruled, judge(d.ending)),

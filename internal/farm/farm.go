@@ -14,8 +14,8 @@ import (
 // submitted them. Every call returns within a deadline of the farm's own, and
 // calls may overlap.
 type Farm interface {
-	// Slots counts the cores that the farm has in all.
-	Slots(ctx context.Context) (int, error)
+	// Slots counts the farm's cores.
+	Slots(ctx context.Context) (Slots, error)
 
 	// Submit hands attempts over without letting them start, and returns a
 	// ticket for each, in order. After an error the farm may or may not have
@@ -47,6 +47,12 @@ const StderrFile = "runner.err"
 
 // Grace is how long a runner that is being stopped has between SIGTERM and SIGKILL.
 const Grace = 15 * time.Second
+
+// Slots counts cores.
+type Slots struct {
+	Total int
+	Free  int // of those, the ones that are known to have nobody's job
+}
 
 // Ticket is the farm's own name for an attempt, such as HTCondor's "12.0".
 type Ticket string

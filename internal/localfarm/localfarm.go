@@ -58,7 +58,9 @@ func New(options Options) (*Farm, error) {
 }
 
 // Slots counts this machine's cores.
-func (f *Farm) Slots(context.Context) (int, error) { return runtime.NumCPU(), nil }
+func (f *Farm) Slots(context.Context) (farm.Slots, error) {
+	return farm.Slots{Total: runtime.NumCPU()}, nil
+}
 
 // Submit parks the attempts.
 func (f *Farm) Submit(_ context.Context, requests []farm.Request) ([]farm.Ticket, error) {

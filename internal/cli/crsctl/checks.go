@@ -105,13 +105,13 @@ func checkFarm(ctx context.Context, cfg *config.Config) finding {
 	if cfg.Farm.Slots > 0 {
 		return pass(fmt.Sprintf("%s; farm.slots is %d", farms[cfg.Farm.Backend], cfg.Farm.Slots))
 	}
-	cores, err := farm.Slots(ctx)
+	slots, err := farm.Slots(ctx)
 	if err != nil {
 		return fail(err, fix)
-	} else if cores == 0 {
+	} else if slots.Total == 0 {
 		return fail(errors.New("the pool has no cores"), "Start its workers or, if they come only when jobs wait, set farm.slots.")
 	}
-	return pass(fmt.Sprintf("%s; %d cores", farms[cfg.Farm.Backend], cores))
+	return pass(fmt.Sprintf("%s; %d cores", farms[cfg.Farm.Backend], slots.Total))
 }
 
 func checkStore(name string) func(context.Context, *config.Config) finding {

@@ -33,8 +33,8 @@ func Run(t *testing.T, open Open) {
 }
 
 func hasSlots(t *testing.T, open Open) {
-	if slots, err := NewRig(t, open).Slots(t.Context()); err != nil || slots < 1 {
-		t.Errorf("Slots = %d, %v", slots, err)
+	if slots, err := NewRig(t, open).Slots(t.Context()); err != nil || slots.Total < 1 || slots.Free > slots.Total {
+		t.Errorf("Slots = %v, %v", slots, err)
 	}
 }
 
