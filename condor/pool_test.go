@@ -197,7 +197,7 @@ func TestSlotsCountsCores(t *testing.T) {
 	r.Await("16 cores, with 3 of them in a slot of their own", func() bool {
 		slots, err := r.Slots(t.Context())
 		r.Must(err)
-		return slots == farm.Slots{Total: 16, Free: 13} && tool(t, "condor_status", "-constraint", "Cpus == 3", "-af", "Cpus") == "3"
+		return slots == farm.Slots{Total: 16, Free: 13, Largest: jobfile.Resources{CPUs: 16, Memory: 32 << 30}} && tool(t, "condor_status", "-constraint", "Cpus == 3", "-af", "Cpus") == "3"
 	})
 	r.Stop(a)
 }

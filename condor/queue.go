@@ -31,17 +31,21 @@ const ticketsPerCall = 1000
 func (f *Farm) Slots(ctx context.Context) (slots farm.Slots, _ error) {
 	ctx, cancel := f.withDeadline(ctx)
 	defer cancel()
-	out, err := call(ctx, "", "condor_status", "-constraint", "Cpus > 0 && BackfillSlot =!= true", "-af", "int(Cpus)", `State =?= "Unclaimed"`)
+	out, err := call(ctx, "", "condor_status", "-constraint", "Cpus > 0 && BackfillSlot =!= true", "-af", "int(Cpus)", `State =?= "Unclaimed"`,
+		"int(TotalSlotCpus ?: Cpus)", "int(TotalSlotMemory ?: Memory)")
 	if err != nil {
 		return slots, err
 	}
 	for line := range strings.Lines(string(out)) {
-		var cores int
+		var cores, wholeCores int
 		var free bool
-		if _, err := fmt.Sscan(line, &cores, &free); err != nil {
+		var wholeMiB int64
+		if _, err := fmt.Sscan(line, &cores, &free, &wholeCores, &wholeMiB); err != nil {
 			return farm.Slots{}, fmt.Errorf("reading condor_status: %w", err)
 		}
 		slots.Total += cores
+		slots.Largest.CPUs = max(slots.Largest.CPUs, wholeCores)
+		slots.Largest.Memory = max(slots.Largest.Memory, wholeMiB<<20)
 		if free {
 			slots.Free += cores
 		}

@@ -64,3 +64,15 @@ func TestPauseAndResume(t *testing.T) {
 		in.await("DONE", paused)
 	})
 }
+
+func TestJobsTooBigForThePoolHideNoOthers(t *testing.T) {
+	on(t, func(in *installation) {
+		in.configure("farm.slots = 2")
+		in.start()
+		wide := in.insert(in.job("wide", "true", "[main]", "cpus = 64"))
+		deep := in.insert(in.job("deep", "true", "[main]", "memory = 900GB"))
+		in.await("DONE", in.insert(in.job("ordinary", "true")))
+		equal(in, "the big jobs", in.state(wide)+" "+in.state(deep), "QUEUED QUEUED")
+		in.shows(in.run("crsctl", "status"), `2 jobs ask for more than any machine has \(16 cores, 32 GiB\)`)
+	}, production)
+}

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"context"
 
 	"crs/internal/job"
@@ -121,9 +122,7 @@ func (t *tx) pronounce(j *Job, v Verdict) bool {
 		return false
 	}
 	j.Failure = Failure(v.Failure)
-	if v.Machine != "" {
-		j.Machine = v.Machine
-	}
+	j.Machine = cmp.Or(j.Machine, v.Machine) // the runner's name for it, rather than the farm's
 	if v.Miss {
 		j.Misses++
 	}

@@ -49,6 +49,22 @@ func TestConflictsNameTheOtherJob(t *testing.T) {
 	})
 }
 
+func TestStdoutMayNotReplaceAnotherJobsOutput(t *testing.T) {
+	onEachDatabase(t, func(r rig) {
+		printsTo := func(path string) func(*jobfile.Job) { return func(j *jobfile.Job) { j.Programs[0].Stdout = path } }
+		r.insert(reco("written"), reco("never"))
+		l := r.lead()
+		r.succeed(l, r.begin(l, 1))
+		r.destroy(1, 2)
+		var got []string
+		for _, e := range r.check(reco("a", printsTo("/reco/written")), reco("b", printsTo("/reco/c")), reco("c", printsTo("/reco/never"))) {
+			got = append(got, e.Faults.Error())
+		}
+		equal(r, strings.Join(got, "|"), "dir/file0: the stdout or stderr of exec-0 would replace an output of job 1|"+
+			"dir/file1: the stdout or stderr of exec-0 would replace an output of dir/file2|")
+	})
+}
+
 func TestNamesAndPathsAreExact(t *testing.T) {
 	onEachDatabase(t, func(r rig) {
 		names := []string{"run", "RUN", "run ", "rün", `r'u"n\`, "r%n", "r_n", "r?n🙂"}

@@ -18,6 +18,7 @@ type Job struct {
 	Name      string `db:"name" json:"name"` // its own or, failing that, its file's
 	Queue     string `db:"queue" json:"queue"`
 	CPUs      int    `db:"cpus" json:"cpus"`
+	Memory    int64  `db:"memory" json:"memory"`
 	CreatedAt Time   `db:"created_at" json:"created_at"`
 	Status
 }
@@ -39,7 +40,7 @@ type Failure struct {
 }
 
 const selectJobs = `
-	SELECT id, name, queue, cpus, created_at, state, attempt, misses, machine, changed_at, error_code, error_text
+	SELECT id, name, queue, cpus, memory, created_at, state, attempt, misses, machine, changed_at, error_code, error_text
 	FROM jobs`
 
 // Jobs returns the selected jobs in pages, in order of id. No query stays open between pages.

@@ -12,10 +12,11 @@ type StageRequest struct {
 	Path        string        `db:"path"`
 	State       job.FileState `db:"state"`
 	Handle      string        `db:"handle"`
+	Asks        int           `db:"asks"` // how often it has been requested without arriving
 	RequestedAt Time          `db:"requested_at"`
 }
 
-const selectStageRequests = `SELECT store, path, state, handle, requested_at FROM stage_requests`
+const selectStageRequests = `SELECT store, path, state, handle, asks, requested_at FROM stage_requests`
 
 // StageRequests returns the whole window.
 func (db *DB) StageRequests(ctx context.Context) (requests []StageRequest, err error) {
@@ -30,7 +31,7 @@ func (l *Leader) SaveStageRequests(ctx context.Context, changed, left []StageReq
 	}
 	rows, keys := make([]row, len(changed)), make([]key, len(left))
 	for i, r := range changed {
-		rows[i] = row{keyOf(r.Store, r.Path), r.Store, r.Path, r.State, r.Handle, r.RequestedAt}
+		rows[i] = row{keyOf(r.Store, r.Path), r.Store, r.Path, r.State, r.Handle, r.Asks, r.RequestedAt}
 	}
 	for i, r := range left {
 		keys[i] = keyOf(r.Store, r.Path)
@@ -39,6 +40,6 @@ func (l *Leader) SaveStageRequests(ctx context.Context, changed, left []StageReq
 		if _, err := execIn(t, `DELETE FROM stage_requests WHERE file_key IN (...)`, keys); err != nil {
 			return err
 		}
-		return t.insert(`REPLACE INTO stage_requests (file_key, store, path, state, handle, requested_at)`, rows)
+		return t.insert(`REPLACE INTO stage_requests (file_key, store, path, state, handle, asks, requested_at)`, rows)
 	})
 }

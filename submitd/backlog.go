@@ -18,6 +18,7 @@ type tracked struct {
 	attempt int
 	misses  int
 	cpus    int
+	memory  int64
 	planned bool          // the planner has it, as it needs files from tape
 	staged  bool          // it is planned, and those files are on disk
 	inLine  *list.Element // its place among the jobs that wait only for a slot
@@ -69,7 +70,7 @@ func (s *scheduler) track(ctx context.Context, jobs []schema.Job) error {
 	for _, j := range jobs {
 		t := s.jobs[j.ID]
 		if t == nil {
-			t = &tracked{id: j.ID, queue: s.queue(j.Queue), cpus: j.CPUs}
+			t = &tracked{id: j.ID, queue: s.queue(j.Queue), cpus: j.CPUs, memory: j.Memory}
 			t.planned = s.plan(j, inputs[j.ID])
 			s.jobs[j.ID] = t
 		}
@@ -105,13 +106,14 @@ func (s *scheduler) forget(id job.ID) {
 		t.queue.leave(t)
 		s.planner.Remove(id)
 		delete(s.jobs, id)
+		delete(s.pool.tooBig, id)
 	}
 }
 
 // lineUp keeps a job in line for a slot exactly while nothing else holds it back.
 func (s *scheduler) lineUp(t *tracked) {
 	waiting := t.state == job.Queued || t.state == job.Staging
-	if waiting && (t.staged || !t.planned) && s.pool.attempts[t.id] == nil {
+	if waiting && (t.staged || !t.planned) && s.pool.attempts[t.id] == nil && !s.pool.tooBig[t.id] {
 		t.queue.join(t)
 	} else {
 		t.queue.leave(t)

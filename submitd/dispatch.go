@@ -2,14 +2,20 @@ package submitd
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/dustin/go-humanize"
 
 	"crs/internal/job"
 )
 
 // dispatch shares out the free slots, and begins an attempt for each job that gets one.
 func (s *scheduler) dispatch(ctx context.Context) error {
+	if s.pool.nextCount.IsZero() && s.pool.count.pause == 0 {
+		return nil // the first count of the farm's machines is still to come
+	}
 	ids := s.choose()
 	begun, err := s.db.Begin(ctx, ids)
 	if err != nil {
@@ -18,7 +24,27 @@ func (s *scheduler) dispatch(ctx context.Context) error {
 	for _, open := range begun {
 		s.addAttempt(open)
 	}
+	s.troubles.set("place every job", s.tooBigError(), s.now)
 	return s.refresh(ctx, ids)
+}
+
+func (s *scheduler) tooBigError() error {
+	if len(s.pool.tooBig) == 0 {
+		return nil
+	}
+	largest := s.pool.slots.Largest
+	return fmt.Errorf("%d jobs ask for more than any machine has (%d cores, %s), and wait for a larger one",
+		len(s.pool.tooBig), largest.CPUs, humanize.IBytes(uint64(largest.Memory)))
+}
+
+// reconsiderTooBig puts back in line the jobs that a new machine has room for.
+func (s *scheduler) reconsiderTooBig() {
+	for _, id := range slices.Sorted(maps.Keys(s.pool.tooBig)) {
+		if t := s.jobs[id]; s.pool.slots.Fit(t.cpus, t.memory) {
+			delete(s.pool.tooBig, id)
+			s.lineUp(t)
+		}
+	}
 }
 
 // choose takes from the queues the jobs that are to have the free slots.
@@ -46,14 +72,19 @@ func (s *scheduler) choose() (ids []job.ID) {
 		}
 		// Slots are saved up for a wide job, and one wider than the farm runs alone.
 		t := queues[i].next()
-		if min(t.cpus, slots) > free {
+		fits := s.pool.slots.Fit(t.cpus, t.memory)
+		if fits && min(t.cpus, slots) > free {
 			break
 		}
 		queues[i].take(t)
+		demands[i].waiting -= t.cpus
+		if !fits {
+			s.pool.tooBig[t.id] = true
+			continue
+		}
 		ids = append(ids, t.id)
 		free -= t.cpus
 		demands[i].inFarm += t.cpus
-		demands[i].waiting -= t.cpus
 	}
 	return ids
 }

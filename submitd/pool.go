@@ -29,6 +29,7 @@ type pool struct {
 	stuck     int // counts the attempts that have given back their slots
 
 	slots      farm.Slots
+	tooBig     map[job.ID]bool // jobs out of line because they fit no machine
 	cursor     string
 	nextCheck  time.Time
 	nextCount  time.Time
@@ -70,7 +71,7 @@ func (s set) first(n int) []*attempt {
 func newPool() pool {
 	return pool{
 		attempts: set{}, byTicket: map[farm.Ticket]*attempt{},
-		unsent: set{}, gone: set{}, toRelease: set{}, toRemove: map[farm.Ticket]bool{},
+		unsent: set{}, gone: set{}, toRelease: set{}, toRemove: map[farm.Ticket]bool{}, tooBig: map[job.ID]bool{},
 		submit:  lane{what: "submit to the farm"},
 		release: lane{what: "start jobs in the farm"},
 		remove:  lane{what: "remove jobs from the farm"},

@@ -62,20 +62,14 @@ type Callbacks struct {
 }
 
 // Duration is a length of time, written like "90s" or "1h30m".
-type Duration struct{ time.Duration }
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (d *Duration) UnmarshalText(text []byte) (err error) {
-	d.Duration, err = time.ParseDuration(string(text))
-	return err
-}
+type Duration = storage.Duration
 
 func defaults(home Home) *Config {
 	return &Config{
 		Home:      home,
-		Farm:      Farm{Backend: Local, Timeout: Duration{2 * time.Minute}, CheckInterval: Duration{time.Minute}},
-		Staging:   Staging{WindowFiles: 1500, PollInterval: Duration{30 * time.Second}, Timeout: Duration{10 * time.Minute}},
-		Callbacks: Callbacks{TimeLimit: Duration{5 * time.Minute}, Parallel: 8},
+		Farm:      Farm{Backend: Local, Timeout: Duration{Duration: 2 * time.Minute}, CheckInterval: Duration{Duration: time.Minute}},
+		Staging:   Staging{WindowFiles: 1500, PollInterval: Duration{Duration: 30 * time.Second}, Timeout: Duration{Duration: 10 * time.Minute}},
+		Callbacks: Callbacks{TimeLimit: Duration{Duration: 5 * time.Minute}, Parallel: 8},
 	}
 }
 

@@ -52,6 +52,13 @@ const Grace = 15 * time.Second
 type Slots struct {
 	Total int
 	Free  int // of those, the ones that are known to have nobody's job
+	// Largest is the most of each that any one machine has. It is zero where unknown, or no obstacle.
+	Largest jobfile.Resources
+}
+
+// Fit reports whether some machine may have that many cores and that much memory.
+func (s Slots) Fit(cpus int, memory int64) bool {
+	return s.Largest.CPUs == 0 || cpus <= s.Largest.CPUs && memory <= s.Largest.Memory
 }
 
 // Ticket is the farm's own name for an attempt, such as HTCondor's "12.0".

@@ -25,6 +25,7 @@ CREATE TABLE IF NOT EXISTS jobs (
     name       VARBINARY(255) NOT NULL,  -- its own or, failing that, its file's
     queue      VARBINARY(64) NOT NULL,
     cpus       INT NOT NULL,
+    memory     BIGINT NOT NULL,
     state      VARBINARY(16) NOT NULL,
     attempt    INT NOT NULL DEFAULT 0,
     misses     INT NOT NULL DEFAULT 0,   -- stage misses since the last reset
@@ -136,6 +137,7 @@ CREATE TABLE IF NOT EXISTS stage_requests (
     path         VARBINARY(4096) NOT NULL,
     state        VARBINARY(16) NOT NULL,
     handle       VARBINARY(255) NOT NULL,
+    asks         INT NOT NULL,
     requested_at BIGINT NOT NULL
 ) ENGINE = InnoDB;
 

@@ -24,6 +24,7 @@ CREATE TABLE IF NOT EXISTS jobs (
     name       TEXT NOT NULL,
     queue      TEXT NOT NULL,
     cpus       INTEGER NOT NULL,
+    memory     INTEGER NOT NULL,
     state      TEXT NOT NULL,
     attempt    INTEGER NOT NULL DEFAULT 0,
     misses     INTEGER NOT NULL DEFAULT 0,
@@ -126,6 +127,7 @@ CREATE TABLE IF NOT EXISTS stage_requests (
     path         TEXT NOT NULL,
     state        TEXT NOT NULL,
     handle       TEXT NOT NULL,
+    asks         INTEGER NOT NULL,
     requested_at INTEGER NOT NULL
 ) WITHOUT ROWID;
 
