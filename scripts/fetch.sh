@@ -2,7 +2,7 @@
 # Finds a service or tool that development needs, fetching it if it is missing,
 # and prints the folders to put in front of PATH. It needs no root.
 #
-#   scripts/fetch.sh condor|mariadb|mysql|golangci-lint
+#   scripts/fetch.sh condor|mariadb|mysql|openssh|ftp|dcap|xrootd|golangci-lint
 #
 # What is on PATH comes first, unless CRS_FETCH=always. Downloads go to
 # $CRS_CACHE, which is not under $HOME because root's tests run as another user.
@@ -69,6 +69,28 @@ mysql)
 	cached mysql "$advice" conda mysql-server
 	echo "$prefix/bin"
 	;;
+openssh)
+	installed sshd sftp scp ssh ssh-agent ssh-add
+	cached openssh "install OpenSSH's server and client, with sshd on PATH" \
+		unpack openssh-server openssh-sftp-server openssh-client
+	echo "$prefix/usr/sbin:$prefix/usr/bin"
+	;;
+ftp)
+	installed vsftpd tnftp
+	cached ftp "install vsftpd and tnftp" unpack vsftpd tnftp
+	echo "$prefix/usr/sbin:$prefix/usr/bin"
+	;;
+dcap)
+	installed dccp
+	cached dcap "install dcap, with dccp on PATH" unpack dcap
+	echo "$prefix/usr/bin"
+	;;
+xrootd)
+	installed xrootd xrdcp xrdfs
+	cached xrootd "install XRootD's server and client, with xrootd, xrdcp and xrdfs on PATH" \
+		unpack xrootd-server xrootd-client
+	echo "$prefix/usr/bin"
+	;;
 golangci-lint)
 	# Other versions find other things, so the one on PATH will not do.
 	cached "golangci-lint-$linter_version" "check that go install can download modules" \
@@ -76,6 +98,6 @@ golangci-lint)
 	echo "$prefix"
 	;;
 *)
-	die "usage: $0 condor|mariadb|mysql|golangci-lint" 2
+	die "usage: $0 condor|mariadb|mysql|openssh|ftp|dcap|xrootd|golangci-lint" 2
 	;;
 esac

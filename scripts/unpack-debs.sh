@@ -44,7 +44,7 @@ loader=$(find "$prefix"/usr/lib/*-linux-gnu/ -maxdepth 1 -name 'ld-linux*')
 search=$(dirname "$loader"):$prefix/usr/lib
 mv "$prefix/usr/bin/patchelf" "$work"
 patchelf() { "$loader" --library-path "$search" "$work/patchelf" "$@"; }
-find "$prefix/usr" -type f \( -path '*bin/*' -o -path '*/libexec/*' \) | while read -r program; do
+find "$prefix/usr" -type f \( -path '*bin/*' -o -path '*/libexec/*' -o -path '*/lib/openssh/*' \) | while read -r program; do
 	patchelf --print-interpreter "$program" &>/dev/null || continue
 	patchelf --set-interpreter "$loader" "$program"
 	patchelf --remove-rpath "$program"

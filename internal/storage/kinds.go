@@ -16,13 +16,17 @@ import (
 // kind is a back end.
 type kind struct {
 	open func(Config) Store
-	// keys are the settings that it takes besides kind.
+	// keys are the settings that it takes besides commonKeys.
 	keys []string
+	// validate reports faults in those settings, without looking at this machine.
+	validate func(Config) error
 	// checkPath refuses names that its tool can't carry, if there are any.
 	checkPath func(path string) error
 	// check tries its tool, if it has one.
 	check func(context.Context, Config) error
 }
+
+var commonKeys = []string{"kind", "transfers", "retry_for", "stall_after", "staging"}
 
 var kinds = map[string]kind{
 	KindFiles:  {open: newFiles},
@@ -44,10 +48,9 @@ func (c Config) Validate() error {
 	if !ok {
 		return fmt.Errorf("kind is %q: set it to one of %s", c.Kind, strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
 	}
-	var faults []error
-	given := c.given()
-	for _, key := range slices.Sorted(maps.Keys(given)) {
-		if given[key] && !slices.Contains(k.keys, key) {
+	faults := []error{c.Staging.Validate()}
+	for key := range c.given() {
+		if !slices.Contains(commonKeys, key) && !slices.Contains(k.keys, key) {
 			faults = append(faults, fmt.Errorf("a store of kind %q takes no %s: remove that key, or change the kind", c.Kind, key))
 		}
 	}
@@ -56,8 +59,18 @@ func (c Config) Validate() error {
 			faults = append(faults, fmt.Errorf("%s is %q: give its full path", key, program))
 		}
 	}
-	if c.Connections < 0 {
-		faults = append(faults, fmt.Errorf("connections is %d: set it to 1 or more", c.Connections))
+	for key, n := range map[string]int{"connections": c.Connections, "transfers": c.Transfers, "cos": c.COS} {
+		if n < 0 {
+			faults = append(faults, fmt.Errorf("%s is %d: set it to 1 or more", key, n))
+		}
+	}
+	for key, d := range map[string]Duration{"retry_for": c.RetryFor, "stall_after": c.StallAfter} {
+		if d.Duration < 0 {
+			faults = append(faults, fmt.Errorf("%s is %s: set it to a time such as \"10m\"", key, d))
+		}
+	}
+	if k.validate != nil {
+		faults = append(faults, k.validate(c))
 	}
 	return errors.Join(faults...)
 }

@@ -10,7 +10,8 @@ import (
 
 // Store is a place that holds files under absolute paths. Its methods may be
 // called concurrently, and stop when their context ends. They do not retry,
-// and need not be atomic or truthful: callers verify.
+// and need not be atomic or truthful: callers verify. Get and Put call
+// Progressed as data moves.
 type Store interface {
 	// Stat describes the file at path.
 	Stat(ctx context.Context, path string) (Info, error)
