@@ -1,6 +1,7 @@
 package jobfile
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -88,7 +89,7 @@ const minute, hour, day = 60, 60 * 60, 24 * 60 * 60
 
 var seconds = measure{
 	units: map[string]float64{
-		"s": 1, "sec": 1, "second": 1, "seconds": 1,
+		"ms": 0.001, "s": 1, "sec": 1, "second": 1, "seconds": 1,
 		"m": minute, "min": minute, "minute": minute, "minutes": minute,
 		"h": hour, "hr": hour, "hour": hour, "hours": hour,
 		"d": day, "day": day, "days": day,
@@ -102,22 +103,37 @@ func (p *parser) duration(e entry) time.Duration {
 	return time.Duration(p.quantity(e, seconds)) * time.Second
 }
 
+// ParseDuration reads a time as job files write it, but from 0 and with fractions
+// of a second. Its error reads on from the name of the setting.
+func ParseDuration(text string) (time.Duration, error) {
+	m := seconds
+	m.least, m.bounds = 0, "0s to 365d"
+	total, err := m.read(text)
+	return time.Duration(math.Round(total * float64(time.Second))), err
+}
+
 func (p *parser) quantity(e entry, m measure) int64 {
 	if e.text == "" {
 		return 0
 	}
-	total, ok := m.parse(e.text)
-	switch {
-	case strings.TrimFunc(e.text, isDecimal) == "":
-		p.reject(e, "is ambiguous without a unit; write it like %s", m.example)
-	case !ok:
-		p.reject(e, "must be a number and a unit, like %s", m.example)
-	case total < m.least || total > m.most:
-		p.reject(e, "must be from %s", m.bounds)
-	default:
-		return int64(math.Round(total))
+	total, err := m.read(e.text)
+	if err != nil {
+		p.reject(e, "%v", err)
 	}
-	return 0
+	return int64(math.Round(total))
+}
+
+func (m measure) read(text string) (float64, error) {
+	total, ok := m.parse(text)
+	switch {
+	case strings.TrimFunc(text, isDecimal) == "":
+		return 0, fmt.Errorf("is ambiguous without a unit; write it like %s", m.example)
+	case !ok:
+		return 0, fmt.Errorf("must be a number and a unit, like %s", m.example)
+	case total < m.least || total > m.most:
+		return 0, fmt.Errorf("must be from %s", m.bounds)
+	}
+	return total, nil
 }
 
 // parse adds up terms such as "1d 12h", each with a smaller unit than the one before.

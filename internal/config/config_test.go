@@ -133,11 +133,18 @@ func TestFileAsAnEditorSavesIt(t *testing.T) {
 func TestFaults(t *testing.T) {
 	for text, wants := range map[string][]string{
 		"[farm]\nslot = 3\n[staging]\nwindow = 4":  {`crs.toml:2: unknown key "farm.slot"`, `crs.toml:4: unknown key "staging.window"`},
-		"[farm]\nbackend = condor":                 {"crs.toml:2:"},
-		"[farm]\nslots = \"many\"":                 {"crs.toml:2:"},
-		"[farm]\ntimeout = \"soon\"":               {"crs.toml:2:", "soon"},
-		"[farm]\ntimeout = 30":                     {"crs.toml", "unit"},
-		"[farm]\nbackend = \"slurm\"\nslots = -1":  {`farm.backend must be "condor" or "local"`, "farm.slots must be"},
+		"[farm]\nbackend = condor":                 {`crs.toml:2: the value of backend needs quotes`},
+		"[farm]\nslots = \"5\"":                    {"crs.toml:2: farm.slots must be a whole number, without quotes"},
+		"[farm]\nsubmit = 'a = b'":                 {"crs.toml:2: farm.submit must be a list in brackets"},
+		"[farm]\nsubmit = [1]":                     {"crs.toml:2: farm.submit has an item that must be text"},
+		"[farm]\ntimeout = 2m":                     {"crs.toml:2: the value of timeout needs quotes"},
+		"[farm]\nslots = 1\nslots = 2":             {"crs.toml:3:", "already"},
+		"dsn = 'crs:secret@/x'":                    {`crs.toml:1: unknown key "dsn"; it belongs under [database]`},
+		"[stores.HPSS]\nhsi = 'x'":                 {`crs.toml:1: unknown table [stores.HPSS]; did you mean "store"?`},
+		"[database]\ndsn = crs:secret@/x":          {"crs.toml:2: the value of dsn needs quotes"},
+		"[farm]\ntimeout = \"soon\"":               {"crs.toml:2: farm.timeout must be a number and a unit"},
+		"[farm]\ntimeout = 30":                     {"crs.toml:2: farm.timeout is ambiguous without a unit"},
+		"[farm]\nbackend = \"slurm\"\nslots = -1":  {`farm.backend must be "condor" or "local"`, "crs.toml:3: farm.slots must be"},
 		"[farm]\nrunner = \"bin/crs_run\"":         {"farm.runner must be a full path"},
 		"[logserver]\nlisten = \"9620\"":           {"logserver.listen must be an address and a port"},
 		"[staging]\npoll_interval = \"0s\"":        {"staging.poll_interval must be more than 0"},
@@ -164,6 +171,17 @@ func TestFindNeedsAFile(t *testing.T) {
 		t.Setenv("CRS_HOME", value)
 		if _, err := Find(); !errors.Is(err, ErrNoConfig) || !strings.Contains(err.Error(), filepath.Join(dir, folder, "crs.toml")) {
 			t.Errorf("CRS_HOME=%s: %v", value, err)
+		}
+	}
+}
+
+func TestTimesAreWrittenAsInJobFiles(t *testing.T) {
+	for text, want := range map[string]time.Duration{"1d": 24 * time.Hour, "1h 30min": 90 * time.Minute, "200ms": 200 * time.Millisecond} {
+		got := mustLoad(t, "[farm]\ntimeout = '"+text+"'").Farm.Timeout
+		var again Duration // as a worker reads it from the spec
+		written, err := got.MarshalText()
+		if err = errors.Join(err, again.UnmarshalText(written)); err != nil || got.Duration != want || again != got {
+			t.Errorf("%s is read as %v, then as %v: %v", text, got, again, err)
 		}
 	}
 }

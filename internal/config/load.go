@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"net"
@@ -12,7 +13,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -41,21 +41,22 @@ func Load(home Home) (*Config, error) {
 		return nil, err
 	}
 	defer file.Close()
+	text, err := io.ReadAll(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+	if err != nil {
+		return nil, err
+	}
 
-	c := defaults(home)
-	text := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
-	if err := toml.NewDecoder(text).DisallowUnknownFields().Decode(c); err != nil {
-		return nil, locate(home.Config(), err)
+	c, s := defaults(home), &source{path: home.Config(), text: text, lines: map[string]int{}}
+	s.survey()
+	if s.decode(c); len(s.faults) > 0 {
+		return nil, errors.Join(s.faults...)
 	}
 	if c.Logserver.Listen == "" {
 		c.Logserver.Listen = defaultListen(c.Farm.Backend)
 	}
-	faults := slices.Concat(c.mergeStores(), c.check())
-	for i, fault := range faults {
-		faults[i] = fmt.Errorf("%s: %w", home.Config(), fault)
-	}
-	if len(faults) > 0 {
-		return nil, errors.Join(faults...)
+	c.mergeStores(s)
+	if c.check(s); len(s.faults) > 0 {
+		return nil, errors.Join(s.faults...)
 	}
 	return c, nil
 }
@@ -68,25 +69,8 @@ func defaultListen(backend string) string {
 	return "127.0.0.1:0"
 }
 
-// locate rewrites a decoding error as file:line: cause.
-func locate(path string, err error) error {
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		var faults []error
-		for _, e := range unknown.Errors {
-			line, _ := e.Position()
-			faults = append(faults, fmt.Errorf("%s:%d: unknown key %q", path, line, strings.Join(e.Key(), ".")))
-		}
-		return errors.Join(faults...)
-	}
-	if e, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := e.Position()
-		return fmt.Errorf("%s:%d: %s", path, line, strings.TrimPrefix(e.Error(), "toml: "))
-	}
-	return fmt.Errorf("%s: %w", path, err)
-}
-
 // mergeStores lays the configured stores over the built-in ones.
-func (c *Config) mergeStores() (faults []error) {
+func (c *Config) mergeStores(s *source) {
 	stores, seen := builtInStores(), map[string]string{}
 	for _, written := range slices.Sorted(maps.Keys(c.Stores)) {
 		name, store := strings.ToUpper(written), c.Stores[written]
@@ -99,18 +83,17 @@ func (c *Config) mergeStores() (faults []error) {
 			err = errors.New("UNIX files are used where they are; give this store another name")
 		}
 		if err != nil {
-			faults = append(faults, fmt.Errorf("[store.%s]: %w", written, err))
+			s.faultf(s.lineOf("store."+written), "[store.%s]: %v", written, err)
 		}
 		stores[name], seen[name] = store, written
 	}
 	c.Stores = stores
-	return faults
 }
 
-func (c *Config) check() (faults []error) {
+func (c *Config) check(s *source) {
 	require := func(ok bool, key, rule string) {
 		if !ok {
-			faults = append(faults, fmt.Errorf("%s must be %s", key, rule))
+			s.faultf(s.lineOf(key), "%s must be %s", key, rule)
 		}
 	}
 	const positive = "more than 0"
@@ -126,5 +109,4 @@ func (c *Config) check() (faults []error) {
 	require(c.Staging.Timeout.Duration > 0, "staging.timeout", positive)
 	require(c.Callbacks.TimeLimit.Duration > 0, "callbacks.time_limit", positive)
 	require(c.Callbacks.Parallel > 0, "callbacks.parallel", positive)
-	return faults
 }
