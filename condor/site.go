@@ -8,6 +8,9 @@ import (
 	"strings"
 )
 
+// ErrSubmitLine marks a fault in one of Options.Submit.
+var ErrSubmitLine = errors.New("submit line")
+
 // site is what a site adds to every submit file.
 type site struct {
 	lines  []string          // passed on as they are
@@ -47,7 +50,7 @@ func parseSite(lines []string) (site, error) {
 	var faults []error
 	for _, line := range lines {
 		if err := s.add(strings.TrimSpace(line)); err != nil {
-			faults = append(faults, fmt.Errorf("submit line %q: %w", line, err))
+			faults = append(faults, fmt.Errorf("%w %q: %w", ErrSubmitLine, line, err))
 		}
 	}
 	return s, errors.Join(faults...)

@@ -31,15 +31,7 @@ func (f *Farm) Submit(ctx context.Context, requests []farm.Request) ([]farm.Tick
 	}
 	ctx, cancel := f.withDeadline(ctx)
 	defer cancel()
-	defaults, err := f.defaultAmounts(ctx)
-	if err != nil {
-		return nil, err
-	}
-	file, err := f.submitFile(requests, defaults)
-	if err != nil {
-		return nil, err
-	}
-	out, err := call(ctx, file, "condor_submit", "-terse", "-")
+	out, err := f.submit(ctx, requests, "-terse", "-")
 	if err != nil {
 		return nil, err
 	}
@@ -52,6 +44,19 @@ func (f *Farm) Submit(ctx context.Context, requests []farm.Request) ([]farm.Tick
 		tickets[i] = farm.Ticket(fmt.Sprintf("%s.%d", match[1], i))
 	}
 	return tickets, nil
+}
+
+// submit runs condor_submit with the submit file of some attempts on its standard input.
+func (f *Farm) submit(ctx context.Context, requests []farm.Request, args ...string) ([]byte, error) {
+	defaults, err := f.defaultAmounts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	file, err := f.submitFile(requests, defaults)
+	if err != nil {
+		return nil, err
+	}
+	return call(ctx, file, "condor_submit", args...)
 }
 
 var submitted = regexp.MustCompile(`(?m)^(\d+)\.0 - \d+\.(\d+)$`)
