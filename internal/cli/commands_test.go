@@ -3,8 +3,10 @@ package cli
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -114,4 +116,21 @@ func TestQedit(t *testing.T) {
 	expect(t, "crs_qedit pause SLOW -json", 0, `"name":"slow","priority":-3,"paused":true`)
 	expect(t, "crs_qedit set slow fast", 2, "not a priority")
 	expect(t, "crs_qedit remove none", 1, "there is no queue")
+}
+
+func TestInsertSaysWhatWillNotRun(t *testing.T) {
+	install(t, map[string]string{"a": jobFile("a")})
+	expect(t, "crs_qedit pause default", 0, "paused")
+	expect(t, "crs_insert a", 0, "queue default is paused; 1 job will wait until crs_qedit resume default")
+	expect(t, "crs_kill -f 1", 0, "1 job killed")
+	expect(t, "crs_insert a", 0, "(1 KILLED); to run one, use crs_job -reset 1")
+}
+
+func TestFailedInsertKeepsTheNamesFromStandardInput(t *testing.T) {
+	install(t, map[string]string{"home/crs.db/in the way": ""})
+	expect(t, "a\nb c\n | crs_insert -", 1, "database")
+	got, err := FailedInserts("home", time.Time{})
+	if err != nil || len(got) != 1 || !slices.Equal(got[0].Command, []string{"crs_insert", "a", "b c"}) {
+		t.Errorf("recorded %v, %v", got, err)
+	}
 }

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"crs/internal/config"
 	"crs/internal/control"
 	"crs/internal/job"
 	"crs/schema"
@@ -50,19 +50,29 @@ func (o insertOptions) run(cmd *cobra.Command, args []string, f format) error {
 	case o.timeout > 0 && !o.wait:
 		return Usagef("-timeout goes with -wait")
 	}
-	ctx := cmd.Context()
-	in, err := Open(ctx)
+	names, err := listNames(cmd, args)
 	if err != nil {
 		return err
 	}
-	defer in.Close()
-	b, err := gather(cmd, args)
+	ctx := cmd.Context()
+	failed := func(err error) error {
+		if o.dryRun || errors.Is(err, config.ErrNoConfig) {
+			return err
+		}
+		return errors.Join(err, recordFailedInsert(cmd, names, err))
+	}
+	in, err := Open(ctx)
 	if err != nil {
-		return err
+		return failed(err)
+	}
+	defer in.Close()
+	b, err := gather(ctx, names)
+	if err != nil {
+		return failed(err)
 	}
 	i := insertion{o, in, b, cmd, NewList(cmd.OutOrStdout(), f.json, printFileOutcome)}
 	if err := i.check(ctx); err != nil {
-		return err
+		return failed(err)
 	}
 
 	holdBack := !o.keepGoing && slices.ContainsFunc(b.entries, isBad)
@@ -71,17 +81,18 @@ func (o insertOptions) run(cmd *cobra.Command, args []string, f format) error {
 			i.report(page, holdBack)
 		}
 	} else if err := i.insert(ctx); err != nil {
-		return err
+		return failed(err)
 	}
 	printed, verdict := i.out.Close(), i.conclude(holdBack)
 	if o.dryRun {
 		return errors.Join(printed, verdict)
 	}
 	if err := i.recordRefusals(ctx, holdBack); err != nil {
-		return err
+		return failed(err)
 	}
 	if !holdBack && o.submit {
 		in.Wake(cmd)
+		i.warnOfIdleJobs(ctx)
 	}
 	if !holdBack && o.wait {
 		if err := i.await(); err != nil {
@@ -166,7 +177,7 @@ func (i *insertion) await() error {
 	if err != nil {
 		return err
 	}
-	if !t.TimedOut && (t.Done < t.Jobs || IsTerminal(os.Stderr)) {
+	if !t.TimedOut {
 		fmt.Fprintln(i.cmd.ErrOrStderr(), t)
 	}
 	return t.verdict(i.cmd)

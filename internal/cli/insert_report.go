@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"crs/internal/job"
 	"crs/jobfile"
@@ -96,6 +97,35 @@ func (i *insertion) conclude(holdBack bool) error {
 	return ErrReported
 }
 
+// warnOfIdleJobs says which of the jobs will not run until somebody acts.
+func (i *insertion) warnOfIdleJobs(ctx context.Context) {
+	stopped, waiting := map[job.State]int{}, map[string]int{}
+	var example job.ID
+	for _, e := range i.entries {
+		if e.State.LeadsTo(job.Created) {
+			stopped[e.State]++
+			example = cmp.Or(example, e.ID)
+		} else if e.State.In(job.Waiting) {
+			waiting[e.Queue]++
+		}
+	}
+	if example != 0 {
+		Warnf(i.cmd, "%s already in CRS will not run again (%s); to run one, use crs_job -reset %[3]d, then crs_job -submit %[3]d",
+			counted(sum(stopped), "job"), byState(stopped), example)
+	}
+	queues, _ := i.DB.Queues(ctx) // the jobs are in, and a missing hint must not say otherwise
+	for _, q := range queues {
+		if q.Paused && waiting[q.Name] > 0 {
+			Warnf(i.cmd, "queue %[1]s is paused; %[2]s will wait until crs_qedit resume %[1]s", q.Name, counted(waiting[q.Name], "job"))
+		}
+	}
+}
+
+const heldBackBecause = "held back because "
+
+// WasHeldBack tells the record of a good file from that of one with faults.
+func WasHeldBack(r schema.Refusal) bool { return strings.HasPrefix(r.Reason, heldBackBecause) }
+
 // recordRefusals keeps for crsctl status the files that did not go in, and forgets those that did.
 func (i *insertion) recordRefusals(ctx context.Context, holdBack bool) error {
 	cwd, _ := os.Getwd() // without one, no relative name was readable
@@ -121,7 +151,7 @@ func (i *insertion) recordRefusals(ctx context.Context, holdBack bool) error {
 		}
 	}
 	if len(held) > 0 {
-		reason := "held back because " + bad[0].Path + " in the same insert was refused"
+		reason := heldBackBecause + bad[0].Path + " in the same insert was refused"
 		for n := range held {
 			held[n].Reason = reason
 		}

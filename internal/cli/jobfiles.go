@@ -24,25 +24,32 @@ type batch struct {
 	folders []string // those that held job files
 }
 
-// gather finds the job files that args name, without reading them.
-func gather(cmd *cobra.Command, args []string) (*batch, error) {
-	b := &batch{}
+// listNames replaces - among args with the names on standard input.
+func listNames(cmd *cobra.Command, args []string) (names []string, _ error) {
 	for _, arg := range args {
-		names := []string{arg}
-		if arg == "-" {
-			var err error
-			if names, err = readList(cmd); err != nil {
-				return nil, err
-			}
+		if arg != "-" {
+			names = append(names, arg)
+			continue
 		}
-		for _, name := range names {
-			if err := b.add(cmd.Context(), name); err != nil {
-				return nil, err
-			}
+		list, err := readList(cmd)
+		if err != nil {
+			return nil, err
 		}
+		names = append(names, list...)
 	}
-	if len(b.entries) == 0 {
+	if len(names) == 0 {
 		return nil, errors.New("standard input names no job files")
+	}
+	return names, nil
+}
+
+// gather finds the job files that names stand for, without reading them.
+func gather(ctx context.Context, names []string) (*batch, error) {
+	b := &batch{}
+	for _, name := range names {
+		if err := b.add(ctx, name); err != nil {
+			return nil, err
+		}
 	}
 	return b, nil
 }

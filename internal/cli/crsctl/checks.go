@@ -9,11 +9,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
+	"crs/condor"
 	"crs/internal/config"
 	"crs/internal/control"
 	"crs/internal/daemon"
@@ -71,12 +73,17 @@ func checkPrograms(_ context.Context, cfg *config.Config) finding {
 	return pass(bin)
 }
 
-func checkDatabase(ctx context.Context, cfg *config.Config) finding {
+func tryDatabase(ctx context.Context, cfg *config.Config) error {
 	db, err := schema.Open(ctx, cfg.Database.DSN, cfg.Home.Database())
 	if err == nil {
 		defer db.Close()
 		_, err = db.Tag(ctx)
 	}
+	return err
+}
+
+func checkDatabase(ctx context.Context, cfg *config.Config) finding {
+	err := tryDatabase(ctx, cfg)
 	switch {
 	case err == nil:
 		return pass(describe(cfg).Database)
@@ -96,11 +103,18 @@ func checkFarm(ctx context.Context, cfg *config.Config) finding {
 	}
 	// Any tag shows whether the farm answers, and this one needs no database.
 	farm, err := submitd.OpenFarm(cfg, "doctor")
-	if err != nil {
+	if errors.Is(err, condor.ErrSubmitLine) {
+		return fail(err, "Correct farm.submit in crs.toml.")
+	} else if err != nil {
 		return fail(err, fix)
 	}
 	if _, err := farm.List(ctx); err != nil {
 		return fail(err, fix)
+	}
+	if pool, ok := farm.(*condor.Farm); ok {
+		if err := pool.DryRun(ctx); err != nil {
+			return fail(err, "HTCondor would refuse every job. Correct farm.submit in crs.toml, or else the file that it names.")
+		}
 	}
 	if cfg.Farm.Slots > 0 {
 		return pass(fmt.Sprintf("%s; farm.slots is %d", farms[cfg.Farm.Backend], cfg.Farm.Slots))
@@ -117,7 +131,7 @@ func checkFarm(ctx context.Context, cfg *config.Config) finding {
 func checkStore(name string) func(context.Context, *config.Config) finding {
 	return func(ctx context.Context, cfg *config.Config) finding {
 		store := cfg.Stores[name]
-		builtIn := (name == jobfile.HPSS || name == jobfile.DCache) && store == storage.Config{Kind: store.Kind}
+		builtIn := (name == jobfile.HPSS || name == jobfile.DCache) && reflect.DeepEqual(store, storage.Config{Kind: store.Kind})
 		switch err := store.Check(ctx); {
 		case err == nil:
 			return pass(store.Kind)

@@ -148,12 +148,43 @@ func TestDatabaseAway(t *testing.T) {
 	}
 }
 
+func TestRestartStopsNothingWhileTheDatabaseIsAway(t *testing.T) {
+	s := newShell(t)
+	s.expect("crsctl start", 0)
+	before := s.status().Daemons
+	s.write("home/crs.toml", "[database]\ndsn = 'crs:secret@unix(away.sock)/crs'\n")
+	s.expect("crsctl restart", 1, "away.sock", "nothing was stopped")
+	if after := s.status().Daemons; after[0] != before[0] || after[1] != before[1] {
+		t.Errorf("the daemons went from %v to %v", before, after)
+	}
+	s.expect("crsctl logserver restart", 0)
+}
+
+func TestStatusShowsInsertsThatMetNoDatabase(t *testing.T) {
+	s := newShell(t)
+	s.write("home/crs.toml", "[database]\ndsn = 'crs:secret@unix(away.sock)/crs'\n")
+	s.write("home/logs/failed-inserts.jsonl", `{"at":"2001-01-01T00:00:00Z","command":["old"]}`+"\n"+`{"at":"cut sh`)
+	s.expect("crs_insert -dry-run a", 1)
+	s.expect("crs_insert -queue high a b", 1)
+	s.expect("crsctl status", 1, "failed in the last 7 days: 1 crs_insert --queue=high a b (", "in "+s.dir+") database")
+}
+
+func TestDemoAdvisesTheUsersOwnHome(t *testing.T) {
+	t.Setenv("CRS_HOME", "/data/crs")
+	var out strings.Builder
+	if (demoReport{}).print(&out); !strings.Contains(out.String(), "in /data/crs:") {
+		t.Error(&out)
+	}
+}
+
 func TestStatusShowsRefusals(t *testing.T) {
 	s := newShell(t)
 	s.expect("crsctl init", 0)
+	s.write("a", "[exec-0]\nexec = /bin/true\n")
+	s.write("b", "[exec-0]\nexec = /bin/false\n")
 	s.write("wrong", "[exec-0]\nexec = /bin/true\nstdot = log\n")
-	s.expect("crs_insert wrong", 1)
-	s.expect("crsctl status", 1, "refused in the last 7 days: 1", filepath.Join(s.dir, "wrong"), "stdot")
+	s.expect("crs_insert wrong a b", 1)
+	s.expect("crsctl status", 1, "refused in the last 7 days: 1; good files held back: 2", filepath.Join(s.dir, "wrong"), "stdot")
 }
 
 func TestDoctor(t *testing.T) {
@@ -182,6 +213,10 @@ func TestDoctorOnTheProductionStack(t *testing.T) {
 	s.env = append(s.env, testbed.Pool(t)...)
 	s.write("home/crs.toml", fmt.Sprintf("[database]\ndsn = '%s'\n[farm]\nbackend = 'condor'\n", testbed.MariaDB(t)))
 	s.expect("crsctl doctor -timeout 2m", 0, "ok database MySQL at unix(", "ok farm HTCondor; 16 cores")
+	for line, want := range map[string]string{"requirements = OpSysMajorVer = = 9": "condor_submit", "executable = b": "remove the line"} {
+		s.write("home/crs.toml", fmt.Sprintf("[farm]\nbackend = 'condor'\nsubmit = ['%s']\n", line))
+		s.expect("crsctl doctor -timeout 2m", 1, "fail farm", want, "Correct farm.submit")
+	}
 }
 
 func TestTheManualsGrantsSuffice(t *testing.T) {
@@ -200,7 +235,7 @@ func TestTheManualsGrantsSuffice(t *testing.T) {
 	s.write("home/crs.toml", fmt.Sprintf("[database]\ndsn = 'crs:password@%s/crs'\n", server))
 	s.write("job", "[exec-0]\nexec = /bin/true\n")
 	s.expect("crsctl start", 0)
-	s.expect("crs_insert --wait job", 0)
+	s.expect("crs_insert --wait job", 0, "1 of 1 job DONE")
 }
 
 func TestExamplesRun(t *testing.T) {

@@ -1,6 +1,7 @@
 package crsctl
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -117,11 +118,11 @@ func (r demoReport) print(w io.Writer) {
 %s in %.1f s, with every output and log as it should be.
 %d tape mounts for %d tapes; %d J/psi candidates in %d events.
 
-Next, run a job of your own, in ~/crs:
+Next, run a job of your own, in %s:
   export PATH="%s:$PATH"
   crsctl start
   crs_insert --wait examples/hello.job
   crs_job -stat
 `, green.paint(fmt.Sprint(r.Jobs, " jobs DONE")), r.Seconds, r.Mounts, r.Tapes, r.Candidates, r.Events,
-		cli.Safe(r.bin))
+		cli.Safe(cmp.Or(os.Getenv("CRS_HOME"), "~/crs")), cli.Safe(r.bin))
 }

@@ -13,11 +13,13 @@ import (
 
 	"crs/internal/config"
 	"crs/internal/daemon"
+	"crs/submitd"
 )
 
 const (
-	startTimeout = 2 * time.Minute
-	stopGrace    = 30 * time.Second
+	startTimeout     = 2 * time.Minute
+	rehearsalTimeout = 20 * time.Second
+	stopGrace        = 30 * time.Second
 )
 
 var (
@@ -39,11 +41,12 @@ Jobs in the farm keep running, and are counted after the next start.`,
 		run:     change(stop),
 	}
 	restartVerb = verb{
-		name:    "restart",
-		short:   "Stop and start the daemons, to take up a changed crs.toml",
-		long:    "Stop and start both daemons, or the one that is named. If crs.toml has a fault, stop nothing.",
+		name:  "restart",
+		short: "Stop and start the daemons, to take up a changed crs.toml",
+		long: `Stop and start both daemons, or the one that is named. Stop nothing if crs.toml has
+a fault, or if submitd could not start again because the database is away.`,
 		example: "  crsctl restart\n  crsctl submitd restart",
-		run:     change(configure, stop, start),
+		run:     change(configure, rehearse, stop, start),
 	}
 )
 
@@ -81,6 +84,21 @@ func configure(_ context.Context, _ []daemon.Name, done *changes) error {
 		done.Setup = s
 	}
 	return err
+}
+
+// rehearse tries what submitd needs in order to start. One that is running rides out an outage.
+func rehearse(ctx context.Context, daemons []daemon.Name, _ *changes) error {
+	cfg, err := config.Find()
+	if err != nil || !slices.Contains(daemons, daemon.Submitd) {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, rehearsalTimeout)
+	defer cancel()
+	_, farmErr := submitd.OpenFarm(cfg, "restart")
+	if err := errors.Join(tryDatabase(ctx, cfg), farmErr); err != nil {
+		return fmt.Errorf("%w\nnothing was stopped, because submitd could not start again; crsctl doctor says what to fix", err)
+	}
+	return nil
 }
 
 func start(ctx context.Context, daemons []daemon.Name, done *changes) error {

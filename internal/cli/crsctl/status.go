@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,6 +20,8 @@ import (
 const (
 	refusalDays   = 7
 	refusalsShown = 10
+	refusalsRead  = 100_000
+	wordsShown    = 20
 	refusalsJSON  = 1000
 	statusTimeout = 5 * time.Second
 )
@@ -27,7 +30,7 @@ var statusVerb = verb{
 	name:  "status",
 	short: "Show the daemons, their troubles, and refused job files",
 	long: `Show the daemons, whatever submitd keeps failing to do, the database and farm that
-crs.toml names, and the job files that were refused in the last 7 days.
+crs.toml names, and the inserts that failed and job files that were refused in the last 7 days.
 Exit with 0 only if both daemons run, or the one that is named.`,
 	example: "  crsctl status\n  crsctl submitd status >/dev/null || crsctl submitd start\n  crsctl status --json | jq .refused",
 	run:     runStatus,
@@ -36,9 +39,12 @@ Exit with 0 only if both daemons run, or the one that is named.`,
 type status struct {
 	Daemons []daemon.Status `json:"daemons"`
 	setup
-	Troubles     []control.Trouble `json:"troubles"`
-	Refused      []schema.Refusal  `json:"refused"` // the latest
-	RefusedTotal int               `json:"refused_total"`
+	Troubles      []control.Trouble  `json:"troubles"`
+	Refused       []schema.Refusal   `json:"refused"` // the latest
+	RefusedTotal  int                `json:"refused_total"`
+	HeldBackTotal int                `json:"held_back_total"`
+	EarlierTotal  int                `json:"earlier_total"`  // of either kind, beyond refusalsRead
+	FailedInserts []cli.FailedInsert `json:"failed_inserts"` // latest first
 	// Errors are what kept this report from being complete.
 	Errors []string `json:"errors"`
 }
@@ -59,12 +65,17 @@ func runStatus(cmd *cobra.Command, daemons []daemon.Name) error {
 			s.note(s.askSubmitd(home))
 		}
 	}
+	since := time.Now().AddDate(0, 0, -refusalDays)
+	inserts, err := cli.FailedInserts(home, since)
+	s.note(err)
+	s.FailedInserts = append([]cli.FailedInsert{}, inserts...)
+	slices.Reverse(s.FailedInserts)
 	// Daemons outlive a fault in crs.toml, and so does their status.
 	if cfg, err := config.Load(home); err != nil {
 		s.note(err)
 	} else {
 		s.setup = describe(cfg)
-		s.note(s.readRefusals(cmd.Context(), cfg))
+		s.note(s.readRefusals(cmd.Context(), cfg, since))
 	}
 	return conclude(cmd, s, !slices.ContainsFunc(s.Daemons, func(d daemon.Status) bool { return d.State != daemon.Running }))
 }
@@ -84,7 +95,7 @@ func (s *status) askSubmitd(home config.Home) error {
 	return nil
 }
 
-func (s *status) readRefusals(ctx context.Context, cfg *config.Config) error {
+func (s *status) readRefusals(ctx context.Context, cfg *config.Config, since time.Time) error {
 	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
 	db, err := schema.Open(ctx, cfg.Database.DSN, cfg.Home.Database())
@@ -92,8 +103,10 @@ func (s *status) readRefusals(ctx context.Context, cfg *config.Config) error {
 		return err
 	}
 	defer db.Close()
-	latest, total, err := db.Refusals(ctx, schema.Time{Time: time.Now().AddDate(0, 0, -refusalDays)}, refusalsJSON)
-	s.Refused, s.RefusedTotal = append(s.Refused, latest...), total
+	latest, total, err := db.Refusals(ctx, schema.Time{Time: since}, refusalsRead)
+	s.Refused, s.EarlierTotal = append(s.Refused, latest[:min(len(latest), refusalsJSON)]...), max(total-len(latest), 0)
+	s.RefusedTotal = len(slices.DeleteFunc(latest, cli.WasHeldBack))
+	s.HeldBackTotal = len(latest) - s.RefusedTotal
 	return err
 }
 
@@ -117,14 +130,38 @@ func (s status) print(w io.Writer) {
 	for _, text := range s.Errors {
 		fmt.Fprintln(w, red.paint("error     "), hang(text, 11))
 	}
-	if s.RefusedTotal == 0 {
+	s.printFailedInserts(w)
+	s.printRefusals(w)
+}
+
+func (s status) printFailedInserts(w io.Writer) {
+	if len(s.FailedInserts) == 0 {
 		return
 	}
-	fmt.Fprintf(w, "\nJob files refused in the last %d days: %d\n", refusalDays, s.RefusedTotal)
+	fmt.Fprintf(w, "\nInserts that failed in the last %d days: %d\n", refusalDays, len(s.FailedInserts))
+	for _, f := range s.FailedInserts[:min(len(s.FailedInserts), refusalsShown)] {
+		command := strings.Join(f.Command[:min(len(f.Command), wordsShown)], " ")
+		if more := len(f.Command) - wordsShown; more > 0 {
+			command += fmt.Sprintf(" and %d more", more)
+		}
+		fmt.Fprintf(w, "  %s (%s, in %s)\n    %s\n", cli.Safe(command), f.At.Local().Format(time.Stamp), cli.Safe(f.Dir), hang(f.Cause, 4))
+	}
+	fmt.Fprintln(w, "  Repeat those that have not been repeated; --json lists them all in full")
+}
+
+func (s status) printRefusals(w io.Writer) {
+	if len(s.Refused) == 0 {
+		return
+	}
+	fmt.Fprintf(w, "\nJob files refused in the last %d days: %d; good files held back: %d", refusalDays, s.RefusedTotal, s.HeldBackTotal)
+	if s.EarlierTotal > 0 {
+		fmt.Fprintf(w, "; earlier ones of either kind: %d", s.EarlierTotal)
+	}
+	fmt.Fprintln(w)
 	for _, r := range s.Refused[:min(len(s.Refused), refusalsShown)] {
 		fmt.Fprintf(w, "  %s (%s)\n    %s\n", cli.Safe(r.Path), r.At.Local().Format(time.Stamp), hang(r.Reason, 4))
 	}
-	if more := s.RefusedTotal - refusalsShown; more > 0 {
+	if more := s.RefusedTotal + s.HeldBackTotal + s.EarlierTotal - refusalsShown; more > 0 {
 		fmt.Fprintf(w, "  and %d more; --json lists the latest %d\n", more, refusalsJSON)
 	}
 }
