@@ -5,10 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 
 	"crs/internal/job"
 )
@@ -28,14 +31,14 @@ func (files) Stat(_ context.Context, path string) (Info, error) {
 
 func (files) Get(ctx context.Context, path, local string) (job.Sum, error) {
 	// A worker's copy does not outlive a crash, so it need not reach the disk.
-	return copyFile(ctx, path, local, func(*os.File) error { return nil })
+	return copyFile(ctx, path, local, func(f *os.File) io.WriteCloser { return f })
 }
 
 func (files) Put(ctx context.Context, local, path string) (job.Sum, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return job.Sum{}, classify(err)
 	}
-	return copyFile(ctx, local, path, (*os.File).Sync)
+	return copyFile(ctx, local, path, func(f *os.File) io.WriteCloser { return &durable{file: f} })
 }
 
 func (files) Rename(_ context.Context, from, to string, replace bool) error {
@@ -69,27 +72,55 @@ func statRegular(path string) (fs.FileInfo, error) {
 		return nil, classify(err)
 	}
 	if !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%w: %s is not a regular file", ErrPermanent, path)
+		return nil, notRegular(path)
 	}
 	return info, nil
 }
 
-// copyFile copies a file with its permissions, as cp does, and calls flush on the copy before closing it.
-func copyFile(ctx context.Context, from, to string, flush func(*os.File) error) (job.Sum, error) {
+func notRegular(path string) error {
+	return fmt.Errorf("%w: %s is not a regular file", ErrPermanent, path)
+}
+
+// copyFile copies a file with its permissions, as cp does, and writes and closes the copy through wrap.
+func copyFile(ctx context.Context, from, to string, wrap func(*os.File) io.WriteCloser) (job.Sum, error) {
 	info, err := statRegular(from)
 	if err != nil {
 		return job.Sum{}, err
 	}
-	f, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, info.Mode().Perm()|0o600)
+	f, err := create(to, info.Mode())
 	if err != nil {
-		return job.Sum{}, classify(err)
+		return job.Sum{}, err
 	}
-	sum, err := readFile(ctx, from, f)
-	if err == nil {
-		err = flush(f)
-	}
-	return sum, errors.Join(err, f.Close())
+	w := wrap(f)
+	sum, err := readFile(ctx, from, w)
+	return sum, errors.Join(err, w.Close())
 }
+
+// create opens a local file to be the copy of one that has the given mode.
+func create(path string, mode fs.FileMode) (*os.File, error) {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode.Perm()|0o600)
+	return f, classify(err)
+}
+
+// durable writes a file that is on the disk once it is closed. It sets the
+// disk to work during the copy, so that little is left to wait for at the end.
+type durable struct {
+	file             *os.File
+	written, started int64
+}
+
+func (d *durable) Write(p []byte) (int, error) {
+	n, err := d.file.Write(p)
+	d.written += int64(n)
+	if waiting := d.written - d.started; waiting >= 8<<20 {
+		// Only a hint: Sync reports what goes wrong.
+		_ = unix.SyncFileRange(int(d.file.Fd()), d.started, waiting, unix.SYNC_FILE_RANGE_WRITE)
+		d.started = d.written
+	}
+	return n, err
+}
+
+func (d *durable) Close() error { return errors.Join(d.file.Sync(), d.file.Close()) }
 
 // renameNew renames a file unless the new name is taken. It uses a hard link,
 // because NFS has that as one step and lacks RENAME_NOREPLACE.

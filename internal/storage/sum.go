@@ -1,9 +1,11 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"hash"
 	"hash/adler32"
 	"io"
 	"os"
@@ -43,23 +45,45 @@ func readFile(ctx context.Context, local string, w io.Writer) (job.Sum, error) {
 	}
 	defer func() { _ = f.Close() }() // only read
 
-	hash := adler32.New()
-	size, err := io.CopyBuffer(io.MultiWriter(w, hash), stoppable{ctx, f}, make([]byte, 256<<10))
-	if err != nil {
+	m := newMeter(ctx)
+	// Unless it is hidden, the file's WriteTo copies through a small buffer of its own.
+	if _, err := io.CopyBuffer(tandem{w, m}, struct{ io.Reader }{f}, make([]byte, 1<<20)); err != nil {
 		return job.Sum{}, classify(err)
 	}
-	return job.Sum{Size: size, Adler32: fmt.Sprintf("%08x", hash.Sum32())}, nil
+	return m.sum(), ctx.Err()
 }
 
-// stoppable is a reader that fails once its context has ended.
-type stoppable struct {
-	ctx context.Context
-	r   io.Reader
+// meter is a writer that sums what a transfer moves and reports its progress. It fails once its context has ended.
+type meter struct {
+	ctx  context.Context
+	hash hash.Hash32
+	size int64
 }
 
-func (s stoppable) Read(p []byte) (int, error) {
-	if err := s.ctx.Err(); err != nil {
+func newMeter(ctx context.Context) *meter { return &meter{ctx: ctx, hash: adler32.New()} }
+
+func (m *meter) Write(p []byte) (int, error) {
+	if err := m.ctx.Err(); err != nil {
 		return 0, err
 	}
-	return s.r.Read(p)
+	Progressed(m.ctx)
+	m.size += int64(len(p))
+	return m.hash.Write(p)
+}
+
+func (m *meter) sum() job.Sum {
+	return job.Sum{Size: m.size, Adler32: fmt.Sprintf("%08x", m.hash.Sum32())}
+}
+
+// tandem writes to two writers at the same time, as summing a block takes about as long as writing it.
+type tandem struct{ a, b io.Writer }
+
+func (t tandem) Write(p []byte) (int, error) {
+	other := make(chan error)
+	go func() {
+		_, err := t.b.Write(p)
+		other <- err
+	}()
+	n, err := t.a.Write(p)
+	return n, cmp.Or(err, <-other)
 }
