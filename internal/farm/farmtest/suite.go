@@ -121,7 +121,7 @@ func crashLeavesStderr(t *testing.T, open Open) {
 
 func killedLeavesNoChild(t *testing.T, open Open) {
 	r := NewRig(t, open)
-	a := r.Start("env -i setsid sleep 600 & note $!; sleep 1; kill -9 $$")
+	a := r.Start("setsid sleep 600 & note $!; sleep 1; kill -9 $$")
 	child := r.AwaitPID(a)
 	r.AwaitEnd(a)
 	if Alive(child) {
