@@ -86,10 +86,10 @@ dcap)
 	echo "$prefix/usr/bin"
 	;;
 xrootd)
-	installed xrootd xrdcp xrdfs
-	cached xrootd "install XRootD's server and client, with xrootd, xrdcp and xrdfs on PATH" \
-		unpack xrootd-server xrootd-client
-	echo "$prefix/usr/bin"
+	installed xrootd xrdcp xrdfs ip
+	cached xrootd "install XRootD's server and client, with xrootd, xrdcp, xrdfs and iproute2's ip on PATH" \
+		unpack xrootd-server xrootd-client iproute2
+	echo "$prefix/usr/bin:$prefix/usr/sbin"
 	;;
 golangci-lint)
 	# Other versions find other things, so the one on PATH will not do.

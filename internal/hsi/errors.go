@@ -32,6 +32,9 @@ var kinds = map[string]error{
 	"-21": ErrRefused, // a folder stands where a file should
 }
 
+// Kind returns ErrMissing or ErrRefused for one of HPSS's error numbers, such as "-2", or nil if it may pass.
+func Kind(number string) error { return kinds[number] }
+
 // refuseUnsafe is CheckPath as an ErrRefused.
 func refuseUnsafe(paths ...string) error {
 	for _, p := range paths {

@@ -4,66 +4,43 @@ package hsi
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
-	"syscall"
-	"time"
+
+	"crs/internal/storage/tool"
 )
 
 // Client runs an hsi program. Each call is one session, and so one connection
 // to HPSS, which ends with the call's context or with this process.
 type Client struct {
-	Program string // empty for the hsi on PATH
+	Program    string                // a full path, or empty for the hsi on PATH
+	Env        map[string]string     // added to its environment
+	COS        int                   // the class of service of new files, if not HPSS's choice
+	Progressed func(context.Context) // if set, is told while data moves
 }
 
 // run gives hsi one command line in the folder dir. One exit code covers a
 // whole session, so the report is to be read even if there is an error.
 func (c Client) run(ctx context.Context, dir, command string) (report, error) {
-	program, err := c.find()
-	if err != nil {
-		return report{}, fmt.Errorf("%w; set hsi in the store's table of crs.toml", err)
-	}
-	cmd := exec.CommandContext(ctx, program, "-q", "-P", command)
-	cmd.Dir = dir
-	// A session of its own has no terminal on which to ask for a password, and
-	// is a process group, which matters where hsi is a site's wrapper script.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	cmd.WaitDelay = 5 * time.Second
-
-	runtime.LockOSThread() // Pdeathsig fires when the starting thread ends
-	output, err := cmd.CombinedOutput()
-	runtime.UnlockOSThread()
-	if ctx.Err() != nil {
-		return report{}, context.Cause(ctx)
-	}
-	r := parse(string(output))
+	args := []string{cmp.Or(c.Program, "hsi"), "-q", "-P", command}
+	output, err := tool.Command{Args: args, Env: c.Env, Dir: dir, Merge: true, Progressed: c.Progressed}.Run(ctx)
+	r := parse(output)
 	switch {
 	case r.first != nil:
 		return r, fmt.Errorf("hsi: %w", r.first)
-	case err != nil:
-		said := strings.Join(strings.Fields(string(output[max(0, len(output)-300):])), " ")
-		return r, fmt.Errorf("%s: %w: %q", program, err, said)
+	case errors.Is(err, exec.ErrNotFound), errors.Is(err, os.ErrNotExist):
+		return r, fmt.Errorf("%w; set hsi in the store's table of crs.toml", err)
 	}
-	return r, nil
-}
-
-// find returns the program's absolute path, as hsi is run in other folders.
-func (c Client) find() (string, error) {
-	program, err := exec.LookPath(cmp.Or(c.Program, "hsi"))
-	if err != nil {
-		return "", err
-	}
-	return filepath.Abs(program)
+	return r, err
 }
 
 // runScript gives hsi any number of lines, through a file.
 func (c Client) runScript(ctx context.Context, lines []string) (r report, err error) {
-	err = inScratch("", func(dir string) error {
+	err = tool.InScratch("", func(dir string) error {
 		if err := os.WriteFile(filepath.Join(dir, "commands"), []byte(strings.Join(lines, "\n")+"\n"), 0o600); err != nil {
 			return err
 		}
@@ -71,14 +48,4 @@ func (c Client) runScript(ctx context.Context, lines []string) (r report, err er
 		return err
 	})
 	return r, err
-}
-
-// inScratch calls f with a new folder in parent. Running hsi there keeps local names out of its commands.
-func inScratch(parent string, f func(dir string) error) error {
-	dir, err := os.MkdirTemp(parent, ".crs-hsi-")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	return f(dir)
 }

@@ -17,7 +17,7 @@ func scripted(t *testing.T, script string) Client {
 	if err := os.WriteFile(program, []byte("#!/bin/sh\n"+script+"\n"), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	return Client{program}
+	return Client{Program: program}
 }
 
 func TestFailedGetsLeaveNothingAndMayPass(t *testing.T) {

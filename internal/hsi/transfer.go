@@ -2,11 +2,10 @@ package hsi
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"path"
-	"path/filepath"
+
+	"crs/internal/storage/tool"
 )
 
 // Stage waits until the files are cached. It returns the errors that hsi gave for
@@ -37,31 +36,19 @@ func (c Client) Stage(ctx context.Context, paths []string) (map[string]error, er
 
 // Get copies a file from HPSS, waiting for its tape if need be. If it fails, local is left as it was.
 func (c Client) Get(ctx context.Context, remote, local string) error {
-	return inScratch(filepath.Dir(local), func(dir string) error {
-		if err := c.change(ctx, dir, "get file : "+path.Clean(remote), remote); err != nil {
-			return err
-		}
-		err := os.Rename(filepath.Join(dir, "file"), local)
-		if errors.Is(err, os.ErrNotExist) {
-			return errors.New("hsi reported success and delivered nothing")
-		}
-		return err
+	return tool.Receive(local, func(dir string) error {
+		return c.change(ctx, dir, fmt.Sprintf("get %s : %s", tool.File, path.Clean(remote)), remote)
 	})
 }
 
 // Put copies a file to HPSS, creating folders and replacing any file there.
 func (c Client) Put(ctx context.Context, local, remote string) error {
-	local, err := filepath.Abs(local)
-	if err != nil {
-		return err
+	clean := path.Clean(remote)
+	command := fmt.Sprintf("mkdir -p %s; put %s : %s", path.Dir(clean), tool.File, clean)
+	if c.COS != 0 {
+		command += fmt.Sprint(" cos=", c.COS)
 	}
-	return inScratch("", func(dir string) error {
-		if err := os.Symlink(local, filepath.Join(dir, "file")); err != nil {
-			return err
-		}
-		clean := path.Clean(remote)
-		return c.change(ctx, dir, fmt.Sprintf("mkdir -p %s; put file : %s", path.Dir(clean), clean), remote)
-	})
+	return tool.Send(local, func(dir string) error { return c.change(ctx, dir, command, remote) })
 }
 
 // Move renames a file, replacing any file at to.

@@ -2,7 +2,6 @@ package storage
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"crs/internal/hsi"
@@ -12,7 +11,9 @@ import (
 // hsiStore is HPSS, through one hsi session for each call.
 type hsiStore struct{ client hsi.Client }
 
-func newHSI(c Config) Store { return hsiStore{hsi.Client{Program: c.HSI}} }
+func newHSI(c Config) Store {
+	return hsiStore{hsi.Client{Program: c.HSI, Env: c.Env, COS: c.COS, Progressed: Progressed}}
+}
 
 func (s hsiStore) Stat(ctx context.Context, path string) (Info, error) {
 	f, err := s.client.Stat(ctx, path)
@@ -34,13 +35,8 @@ func (s hsiStore) Put(ctx context.Context, local, path string) (job.Sum, error) 
 	return sum, hsiError("put", path, s.client.Put(ctx, local, path))
 }
 
-// Rename looks before it moves, because hsi's mv may overwrite even without
-// -f, and moves a file into a folder that has the new name.
 func (s hsiStore) Rename(ctx context.Context, from, to string, replace bool) error {
-	switch _, err := s.Stat(ctx, to); {
-	case err == nil && !replace:
-		return fmt.Errorf("rename to %s: %w", to, ErrExists)
-	case err != nil && !errors.Is(err, ErrMissing):
+	if err := checkTarget(ctx, s, to, replace); err != nil {
 		return err
 	}
 	return hsiError("rename", from, s.client.Move(ctx, from, to))
@@ -53,13 +49,8 @@ func (s hsiStore) Remove(ctx context.Context, path string) error {
 func (hsiStore) Close() error { return nil }
 
 func hsiError(operation, path string, err error) error {
-	switch {
-	case err == nil:
+	if err == nil {
 		return nil
-	case errors.Is(err, hsi.ErrMissing):
-		err = ErrMissing
-	case errors.Is(err, hsi.ErrRefused):
-		err = fmt.Errorf("%w: %w", ErrPermanent, err)
 	}
-	return fmt.Errorf("%s %s: %w", operation, path, err)
+	return classifyHPSS(fmt.Errorf("%s %s: %w", operation, path, err), err)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"crs/internal/job"
@@ -70,4 +71,18 @@ func TestHSIErrors(t *testing.T) {
 			t.Errorf("%s: %v, want %v", c.name, c.got, c.want)
 		}
 	}
+}
+
+var refusedByHPSS = slices.DeleteFunc(slices.Clone(awkwardNames), func(name string) bool {
+	return slices.Contains([]string{"-rf", "%41", "a:b", "x.zip"}, name)
+})
+
+func TestHSIConforms(t *testing.T) {
+	conform(t, Config{Kind: KindHPSS, HSI: simtest.Start(t, tapesim.Options{}).HSI, COS: 7}, "/root", refusedByHPSS...)
+}
+
+func TestHSIGetsTheClassOfServiceAndEnvironment(t *testing.T) {
+	config := Config{HSI: localFile(t, "#!/bin/sh\necho \"$KRB5CCNAME $*\"; exit 1"), COS: 7, Env: map[string]string{"KRB5CCNAME": "/ticket"}}
+	_, err := newHSI(config).Put(t.Context(), config.HSI, "/d/a")
+	wantText(t, err, "/ticket -q -P mkdir -p /d; put file : /d/a cos=7")
 }

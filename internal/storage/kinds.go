@@ -1,16 +1,12 @@
 package storage
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
-	"os/exec"
 	"slices"
 	"strings"
-
-	"crs/internal/hsi"
 )
 
 // kind is a back end.
@@ -21,7 +17,7 @@ type kind struct {
 	// validate reports faults in those settings, without looking at this machine.
 	validate func(Config) error
 	// checkPath refuses names that its tool can't carry, if there are any.
-	checkPath func(path string) error
+	checkPath func(c Config, path string) error
 	// check tries its tool, if it has one.
 	check func(context.Context, Config) error
 }
@@ -29,9 +25,17 @@ type kind struct {
 var commonKeys = []string{"kind", "transfers", "retry_for", "stall_after", "staging"}
 
 var kinds = map[string]kind{
-	KindFiles:  {open: newFiles},
-	KindHPSS:   {open: newHSI, keys: []string{"hsi", "connections"}, checkPath: hsi.CheckPath, check: checkHPSS},
-	KindDCache: {open: newDCache, keys: []string{"dccp"}, check: checkDCache},
+	KindFiles: {open: newFiles},
+	KindHPSS: {
+		open: newHPSS, keys: []string{"hsi", "connections", "cos", "pftp", "plain_ftp", "env"},
+		validate: validateHPSS, checkPath: checkHPSSPath, check: checkHPSS,
+	},
+	KindCommand: {
+		open: newCommands, keys: []string{"stat", "get", "put", "rename", "remove", "mkdir", "checksum", "patterns", "env"},
+		validate: validateCommands, checkPath: checkCommandPath, check: checkCommands,
+	},
+	KindDCache: {open: newDCache, keys: []string{"dccp", "env"}, validate: validateDCache, check: checkDCache},
+	KindSFTP:   {open: newSFTP, keys: []string{"host", "user", "identity_file", "agent", "known_hosts"}, validate: validateSFTP, check: checkSFTP},
 }
 
 // Open returns the store that c describes, without contacting it.
@@ -48,15 +52,10 @@ func (c Config) Validate() error {
 	if !ok {
 		return fmt.Errorf("kind is %q: set it to one of %s", c.Kind, strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
 	}
-	faults := []error{c.Staging.Validate()}
+	faults := []error{c.Staging.Validate(), c.validateSecrets()}
 	for key := range c.given() {
 		if !slices.Contains(commonKeys, key) && !slices.Contains(k.keys, key) {
 			faults = append(faults, fmt.Errorf("a store of kind %q takes no %s: remove that key, or change the kind", c.Kind, key))
-		}
-	}
-	for key, program := range map[string]string{"hsi": c.HSI, "dccp": c.DCCP} {
-		if strings.Contains(program, "/") && !strings.HasPrefix(program, "/") {
-			faults = append(faults, fmt.Errorf("%s is %q: give its full path", key, program))
 		}
 	}
 	for key, n := range map[string]int{"connections": c.Connections, "transfers": c.Transfers, "cos": c.COS} {
@@ -95,7 +94,7 @@ func (c Config) CheckPath(path string) error {
 		}
 	}
 	if check := kinds[c.Kind].checkPath; check != nil {
-		return check(path)
+		return check(c, path)
 	}
 	return nil
 }
@@ -109,25 +108,4 @@ func (c Config) Check(ctx context.Context) error {
 		return check(ctx, c)
 	}
 	return nil
-}
-
-// findTool checks that program, the value of key, can be run.
-func findTool(key, program string) error {
-	if _, err := exec.LookPath(program); err != nil {
-		return fmt.Errorf("%w: install %s, or set %s to its full path in this store's table in crs.toml", err, key, key)
-	}
-	return nil
-}
-
-// checkHPSS asks about a file that need not exist: either answer shows that hsi logs in.
-func checkHPSS(ctx context.Context, c Config) error {
-	program := cmp.Or(c.HSI, "hsi")
-	if err := findTool("hsi", program); err != nil {
-		return err
-	}
-	store := newHSI(c)
-	if _, err := store.Stat(ctx, "/crs-doctor"); err != nil && !errors.Is(err, ErrMissing) {
-		return errors.Join(fmt.Errorf("%w: check that %s logs in without a prompt, and that HPSS is up", err, program), store.Close())
-	}
-	return store.Close()
 }

@@ -15,7 +15,7 @@ func wantText(t *testing.T, err error, want string) {
 func TestValidate(t *testing.T) {
 	must(t, Config{Kind: KindHPSS, HSI: "/opt/hsi", Connections: 3}.Validate())
 	for want, config := range map[string]Config{
-		`kind is "tape": set it to one of dcache, files, hpss`: {Kind: "tape"},
+		`kind is "tape": set it to one of command, dcache, files, hpss`: {Kind: "tape"},
 		`kind "files" takes no hsi`:                            {Kind: KindFiles, HSI: "hsi"},
 		`kind "dcache" takes no connections`:                   {Kind: KindDCache, Connections: 2},
 		`connections is -1`:                                    {Kind: KindHPSS, Connections: -1},

@@ -109,14 +109,19 @@ func Program(t testing.TB, name string) string {
 func need(t testing.TB, service string) string {
 	t.Helper()
 	tools := obtain(t, order{Service: service})
-	switch {
-	case tools.Problem == "":
-	case os.Getenv("CI") == "true" && !tools.Optional:
-		t.Fatalf("CI needs %s: %s", service, tools.Problem)
-	default:
-		t.Skipf("no %s: %s", service, tools.Problem)
+	if tools.Problem != "" {
+		lack(t, service, tools)
 	}
 	return tools.Path
+}
+
+// lack ends a test for want of something.
+func lack(t testing.TB, what string, d delivery) {
+	t.Helper()
+	if os.Getenv("CI") == "true" && !d.Optional {
+		t.Fatalf("CI needs %s: %s", what, d.Problem)
+	}
+	t.Skipf("this needs %s: %s", what, d.Problem)
 }
 
 func obtain(t testing.TB, o order) delivery {
