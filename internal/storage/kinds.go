@@ -52,7 +52,7 @@ func (c Config) Validate() error {
 	if !ok {
 		return fmt.Errorf("kind is %q: set it to one of %s", c.Kind, strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
 	}
-	faults := []error{c.Staging.Validate(), c.validateSecrets()}
+	faults := []error{c.validateSecrets()}
 	for key := range c.given() {
 		if !slices.Contains(commonKeys, key) && !slices.Contains(k.keys, key) {
 			faults = append(faults, fmt.Errorf("a store of kind %q takes no %s: remove that key, or change the kind", c.Kind, key))

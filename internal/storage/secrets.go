@@ -18,7 +18,7 @@ var (
 		`(^|\s|://)[^/\s:@]*:[^/\s@]+@`,
 		`(password|passwd|passphrase|(ssh|[_-])pass|token|secret|authz|(access|api|secret)[_-]?key)=[^/\s]`,
 		`(^|\s)--?(password|passwd|pass|token|secret)\s+[^/\s-]`,
-		`(^|\s)(-u|--user)[\s=]+[^\s:]+:\S`,
+		`(^|\s)(-u|--user)[\s=]+[^\s:]+:[^\s/{]`,
 		`\bbearer(\s|%20)+\S`,
 		`authorization: *\S`,
 		`\beyJ[\w-]+\.eyJ`,
