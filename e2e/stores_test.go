@@ -21,7 +21,7 @@ var toolStores = map[string]func(in *installation) (keys, folder, onDisk string)
 	"pftp": func(in *installation) (string, string, string) {
 		client, err := json.Marshal(testbed.FTP(in.T))
 		in.must(err)
-		return fmt.Sprintf("kind = 'hpss'\npftp = %s\nplain_ftp = true", client), in.path("ftp"), in.path("ftp")
+		return fmt.Sprintf("kind = 'hpss'\npftp = %s\nplain_ftp = true\nstaging.kind = 'none'", client), in.path("ftp"), in.path("ftp")
 	},
 	"dccp": func(in *installation) (string, string, string) {
 		return fmt.Sprintf("kind = 'dcache'\ndccp = %q", testbed.DCCP(in.T)), in.path("pnfs"), in.path("pnfs")

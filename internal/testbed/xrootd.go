@@ -32,7 +32,8 @@ func XRootD(t testing.TB) (store, root string) {
 	}
 	settings := writePrivate(t, dir, "xrootd.conf",
 		fmt.Sprintf("all.export /\noss.localroot %s\nall.adminpath %s\nall.pidpath %[2]s\nxrootd.chksum adler32\n", root, admin))
-	server := exec.CommandContext(t.Context(), isolate[0], append(isolate[1:], "sh", "-c", `"$0" link set lo up && exec "$@"`,
+	const script = `"$0" link set lo up && exec setpriv --inh-caps=-all --ambient-caps=-all "$@"`
+	server := exec.CommandContext(t.Context(), isolate[0], append(isolate[1:], "sh", "-c", script,
 		ip, serviceProgram(t, "xrootd", "xrootd"), "-I", "v4", "-c", settings)...)
 	server.Dir = dir
 	startXRootD(t, server)
