@@ -20,6 +20,12 @@ func (j *Job) Digest() Digest {
 	for _, files := range [][]File{j.Inputs, j.Outputs} {
 		for _, f := range files {
 			e = e.text(f.Store).flag(f.Optional).flag(f.Overwrite)
+			if f.Size != nil {
+				e = e.number(-1).number(*f.Size)
+			}
+			if f.Adler32 != "" {
+				e = e.number(-2).text(f.Adler32)
+			}
 		}
 	}
 	return e.sum()

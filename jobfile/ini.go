@@ -12,7 +12,7 @@ var iniKeys = [...][]string{
 		"cpus", "memory", "disk", "time_limit",
 	},
 	execKind:   {"exec", "args", "env", "stdout", "stderr", "gzip_output", "inputs", "outputs"},
-	inputKind:  {"type", "path", "name", "file"},
+	inputKind:  {"type", "path", "name", "file", "size", "checksum"},
 	outputKind: {"type", "path", "name", "file", "optional", "overwrite"},
 }
 

@@ -62,6 +62,9 @@ type File struct {
 	Path      string `json:"path"`
 	Optional  bool   `json:"optional,omitempty"`
 	Overwrite bool   `json:"overwrite,omitempty"`
+	// Size and Adler32 are what an input is stated to have, if anything.
+	Size    *int64 `json:"size,omitempty"`
+	Adler32 string `json:"adler32,omitempty"` // 8 hex digits in lower case
 
 	Line int `json:"-"` // where the job file names it
 }

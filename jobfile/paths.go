@@ -18,6 +18,8 @@ func (p *parser) files(sections []*section) []File {
 			Store:     p.store(p.required(s, "type")),
 			Optional:  p.boolean(s.get("optional")),
 			Overwrite: p.boolean(s.get("overwrite")),
+			Size:      p.byteCount(s.get("size")),
+			Adler32:   p.checksum(s.get("checksum")),
 			Line:      name.line,
 		}
 		if dir := p.folder(p.required(s, "path"), f.Store, s.kind); dir != "" && name.text != "" {
