@@ -161,7 +161,7 @@ func TestTimeLimitHolds(t *testing.T) {
 	r := newRig(t, condor.Options{})
 	a := r.Prepare("exec sleep 600", jobfile.Resources{TimeLimit: time.Second})
 	tickets := r.Park(a)
-	shortened := strings.Replace(tool(t, "condor_q", string(a.Ticket), "-af:r", "AllowedJobDuration"), "300", "1", 1)
+	shortened := strings.Replace(tool(t, "condor_q", string(a.Ticket), "-af:r", "AllowedJobDuration"), "21600", "1", 1)
 	tool(t, "condor_qedit", string(a.Ticket), "AllowedJobDuration", shortened)
 	r.Must(r.Release(t.Context(), tickets))
 	if held := r.AwaitEvent(a, farm.Held); !strings.Contains(held.Reason, "job duration") {

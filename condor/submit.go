@@ -20,8 +20,8 @@ const (
 	neverStarted = "(NumShadowStarts ?: 0) == 0"
 	// evictedReason is the hold that such a job then gets, which puts it in the event log.
 	evictedReason = "the attempt lost its machine"
-	// timeLimitGrace lets crs_run, which can explain itself, enforce a time limit first.
-	timeLimitGrace = 5 * time.Minute
+	// timeLimitGrace lets crs_run, which can explain itself, enforce a time limit first, and then finish a long export.
+	timeLimitGrace = 6 * time.Hour
 )
 
 // Submit queues the attempts on hold, as one cluster.

@@ -55,8 +55,7 @@ func TestCampaign(t *testing.T) {
 		name := func(i int) string { return fmt.Sprintf("run%06d", i) }
 		events := func(i int) string { return strings.Repeat("event of "+name(i)+"\n", 1000+i) }
 
-		// There is a connection for every slot, besides the stager's.
-		tape := in.hpss(tapesim.Options{Speed: 1e4, FilesPerTape: n/4 + 1, Connections: 64})
+		tape := in.hpss(tapesim.Options{Speed: 1e4, FilesPerTape: n/4 + 1})
 		in.write("reconstruct", reconstruct)
 		requests := map[string]int{}
 		for i := range n {

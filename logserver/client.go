@@ -25,9 +25,10 @@ const (
 var cutNotice = fmt.Sprintf("\ncrs: the log is cut here, at its limit of %d MiB; set stdout and stderr to keep all of a program's output\n", MaxLog>>20)
 
 // Client is a runner's log. What is written goes to a local file, and from
-// there to the server whenever that can be reached. No method but Close waits
-// for the network, and all may be called concurrently.
+// there to the server whenever that can be reached. Only Lease, Declare and
+// Close wait for the network, and all methods may be called concurrently.
 type Client struct {
+	*requests
 	file    *os.File
 	attempt job.Attempt
 	to      spool.Logserver
@@ -55,8 +56,13 @@ func Open(path string, attempt job.Attempt, to spool.Logserver) (*Client, error)
 		return nil, errors.Join(err, file.Close())
 	}
 	ctx, stop := context.WithCancel(context.Background())
+	patience := dialPatience
+	if to.Address == "" {
+		patience = 0
+	}
 	c := &Client{
-		file: file, attempt: attempt, to: to,
+		requests: newRequests(patience),
+		file:     file, attempt: attempt, to: to,
 		wake: make(chan struct{}, 1), stopped: make(chan struct{}), stop: stop,
 		size: size, awayAfter: time.Now().Add(firstDialTime),
 	}

@@ -31,12 +31,16 @@ const (
 type kind byte
 
 const (
-	kindPing     kind = iota + 1 // in place of hello; empty, and answered in kind
+	kindPing     kind = iota + 1 // in place of hello, or later; answered in kind
 	kindHello                    // a hello
 	kindWelcome                  // a welcome
 	kindRefusal                  // empty: the attempt is not open, and never will be
 	kindLog                      // the next bytes of the attempt's log
 	kindProgress                 // a job.Progress
+	kindLease                    // a request for a turn at a store
+	kindRelease                  // a request that ends a lease, or the wait for it
+	kindIntents                  // a request to keep intents
+	kindAnswer                   // the ID of a request: the lease is granted, or the intents are kept
 )
 
 type hello struct {
@@ -48,9 +52,17 @@ type welcome struct {
 	Have int64 `json:"have"` // how much of the attempt's log the server has
 }
 
+// request is what a runner asks of the server. Its ID is unique in the attempt.
+type request struct {
+	ID      uint64       `json:"id"`
+	Store   string       `json:"store,omitempty"`
+	InUse   bool         `json:"in_use,omitempty"` // the lease was granted by an earlier server, or taken while there was none
+	Intents []job.Intent `json:"intents,omitempty"`
+}
+
 // message is a body that travels as JSON.
 type message interface {
-	hello | welcome | job.Progress
+	hello | welcome | request | job.Progress
 }
 
 // frame travels as its kind, two bytes of length, and its body.

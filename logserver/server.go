@@ -18,7 +18,7 @@ import (
 // diskUsers bounds the sessions that use the disk at once. Each one that a slow disk blocks costs a thread.
 const diskUsers = 32
 
-// Server takes logs and progress from runners.
+// Server takes logs, progress and intents from runners, and grants them leases.
 type Server struct {
 	listener net.Listener
 }
@@ -38,6 +38,7 @@ type Options struct {
 type service struct {
 	Options
 	reports *reports
+	leases  *leases
 	disk    chan struct{} // a semaphore
 }
 
@@ -48,7 +49,12 @@ func (s *Server) Serve(ctx context.Context, options Options) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 
-	svc := &service{options, newReports(), make(chan struct{}, diskUsers)}
+	svc := &service{options, newReports(), &leases{stores: map[string]*turns{}}, make(chan struct{}, diskUsers)}
+	delay := reassertTime
+	if open, _ := options.Spool.Attempts(); len(open) == 0 { // a spool that can't be read admits no runner
+		delay = 0
+	}
+	wg.Go(func() { svc.leases.tend(ctx, delay) })
 	wg.Go(func() { svc.reports.deliver(ctx, options.Progress, options.Log) })
 	wg.Go(func() {
 		<-ctx.Done()
@@ -75,8 +81,11 @@ func (s *service) serve(ctx context.Context, conn net.Conn) {
 	defer hangUp()
 	defer context.AfterFunc(ctx, hangUp)()
 
-	session := session{service: s, conn: conn}
+	session := session{service: s, conn: conn, limits: map[string]int{}, mine: map[uint64]*lease{}}
 	err := session.run()
+	for id := range session.mine {
+		session.release(id)
+	}
 	if err == nil || ctx.Err() != nil {
 		return
 	}

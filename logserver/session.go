@@ -22,6 +22,9 @@ type session struct {
 	attempt  job.Attempt
 	offset   int64 // where the attempt's part of the job's log begins
 	received int64 // how much of that part precedes the next frame
+
+	limits map[string]int // on transfers, by store
+	mine   map[uint64]*lease
 }
 
 func (s *session) run() error {
@@ -48,6 +51,14 @@ func (s *session) run() error {
 			err = s.takeLog(f.body)
 		case kindProgress:
 			err = s.takeProgress(f)
+		case kindLease:
+			err = s.takeLease(f)
+		case kindRelease:
+			err = s.takeRelease(f)
+		case kindIntents:
+			err = s.takeIntents(f)
+		case kindPing:
+			err = writeFrame(s.conn, frame{kind: kindPing})
 		}
 		if err != nil {
 			return err
@@ -80,6 +91,9 @@ func (s *session) authorise(token string) error {
 	}
 	if token == "" || subtle.ConstantTimeCompare([]byte(token), []byte(spec.Logserver.Token)) != 1 {
 		return errNotOpen
+	}
+	for name, store := range spec.Stores {
+		s.limits[name] = store.TransferLimit()
 	}
 	size, err := s.Logs.Size(s.attempt.Job)
 	s.offset = spec.Logserver.Offset
@@ -122,6 +136,33 @@ func (s *session) takeProgress(f frame) error {
 	p.At = plausible(p.At, time.Now())
 	s.reports.add(p)
 	return nil
+}
+
+func (s *session) takeIntents(f frame) error {
+	r, err := decode[request](f, kindIntents)
+	if err != nil {
+		return err
+	}
+	done := s.useDisk()
+	// Under the log's lock, so that submitd finds every acknowledged intent once Finish has returned.
+	err = s.Logs.edit(s.attempt.Job, func(*logFile) error {
+		if err := s.checkOpen(); err != nil {
+			return err
+		}
+		return s.Spool.AddIntents(s.attempt, r.Intents)
+	})
+	done()
+	if err == nil {
+		s.answer(r.ID)
+	}
+	return err
+}
+
+// answer may be called from any goroutine. If it fails, it ends the session.
+func (s *session) answer(id uint64) {
+	if writeMessage(s.conn, kindAnswer, request{ID: id}) != nil {
+		_ = s.conn.Close()
+	}
 }
 
 func (s *session) checkOpen() error {

@@ -14,9 +14,10 @@ const gatherTime = 20 * time.Millisecond
 // stream keeps the server up to date until the client closes or is refused.
 func (c *Client) stream(ctx context.Context) {
 	delay := newBackOff()
-	for {
+	for first := true; ; first = false {
 		began := time.Now()
 		err := c.converse(ctx)
+		c.detach(first)
 
 		c.mu.Lock()
 		// A server that welcomes and then drops us, for a full disk say, earns no quick return.
@@ -52,14 +53,12 @@ func (c *Client) converse(ctx context.Context) error {
 	c.connected = true
 	c.mu.Unlock()
 
-	// Reading is how a silent runner learns that the server has gone.
+	l := &line{conn: conn}
+	c.attach(l)
+	// Reading is also how a silent runner learns that the server has gone.
 	listener.Go(func() {
 		defer hangUp()
-		for {
-			if _, err := readFrame(conn); err != nil {
-				return
-			}
-		}
+		c.listen(l)
 	})
 	if err := c.send(ctx, conn, have); err != nil {
 		return err

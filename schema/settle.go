@@ -15,6 +15,9 @@ type Outcome struct {
 	Steps           []job.Progress
 	Inputs, Outputs []job.FileResult
 	Usage           job.Usage
+	// Untidy says that the attempt may have left files that Outputs does not tell of, and Intents which.
+	Untidy  bool
+	Intents []job.Intent
 }
 
 const insertAttempts = `
@@ -59,6 +62,9 @@ func (l *Leader) Settle(ctx context.Context, outcomes []Outcome, cursor string) 
 			return err
 		}
 		if err := t.insertAll(batch{insertAttempts, attempts}, batch{insertFileResults, files}, batch{insertLedger, ledger}); err != nil {
+			return err
+		}
+		if err := t.noteUnfinished(outcomes); err != nil {
 			return err
 		}
 		if err := t.exec(`UPDATE installation SET farm_cursor = ?`, cursor); err != nil {

@@ -27,6 +27,7 @@ type scheduler struct {
 
 	pool      pool
 	callbacks callbacks
+	sweeper   sweeper
 }
 
 func newScheduler(site *site, db *schema.Leader, start func(call)) *scheduler {

@@ -13,6 +13,7 @@ import (
 	"crs/internal/farm"
 	"crs/internal/job"
 	"crs/internal/spool"
+	"crs/jobfile"
 	"crs/schema"
 	"crs/stager"
 )
@@ -38,16 +39,17 @@ func (s *scheduler) settle(ctx context.Context) error {
 		batch = append(batch, d)
 	}
 	var outcomes []schema.Outcome
+	var litter []jobfile.File
 	s.launch(&p.settle, func(context.Context) (failed error) {
 		for _, d := range batch {
-			if o, err := s.collect(d); err == nil {
-				outcomes = append(outcomes, o)
+			if o, left, err := s.collect(d); err == nil {
+				outcomes, litter = append(outcomes, o), append(litter, left...)
 			} else {
 				failed = err
 			}
 		}
 		return failed
-	}, func(error) error { return s.close(ctx, outcomes) })
+	}, func(error) error { return s.close(ctx, outcomes, litter) })
 	return nil
 }
 
@@ -58,12 +60,12 @@ type departed struct {
 	overruled schema.Verdict // why it was removed, if it was
 }
 
-// collect reads an attempt's result and completes its job's log.
-func (s *site) collect(d departed) (schema.Outcome, error) {
+// collect reads an attempt's result and completes its job's log. It also lists what to remove from the stores.
+func (s *site) collect(d departed) (schema.Outcome, []jobfile.File, error) {
 	dir := s.spool.Dir(d.Attempt)
 	result, err := spool.ReadResult(dir)
 	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable && !errors.Is(err, fs.ErrNotExist) {
-		return schema.Outcome{}, err
+		return schema.Outcome{}, nil, err
 	}
 	if err == nil && result.Attempt == d.Attempt {
 		d.result = result
@@ -74,6 +76,7 @@ func (s *site) collect(d departed) (schema.Outcome, error) {
 	o := schema.Outcome{
 		OpenAttempt: d.OpenAttempt, Verdict: cmp.Or(d.overruled, judge(d.ending)),
 		Steps: d.result.Steps, Inputs: d.result.Inputs, Outputs: d.result.Outputs, Usage: d.result.Usage,
+		Untidy: d.result.Untidy, Intents: d.result.Intents,
 	}
 	note := ""
 	if o.State != d.result.State || o.Failure != d.result.Failure {
@@ -82,10 +85,19 @@ func (s *site) collect(d departed) (schema.Outcome, error) {
 			note += fmt.Sprintf(" with code %d: %s", o.Failure.Code, o.Failure.Text)
 		}
 	}
-	return o, s.logs.Finish(s.spool, d.Attempt, note)
+	if err := s.logs.Finish(s.spool, d.Attempt, note); err != nil {
+		return o, nil, err
+	}
+	if d.result.State == "" && d.Ticket != "" {
+		o.Untidy = true
+		if o.Intents, err = s.spool.Intents(d.Attempt); err != nil {
+			return o, nil, err
+		}
+	}
+	return o, litterOf(o, d.result.Marked), nil
 }
 
-func (s *scheduler) close(ctx context.Context, outcomes []schema.Outcome) error {
+func (s *scheduler) close(ctx context.Context, outcomes []schema.Outcome, litter []jobfile.File) error {
 	if err := s.db.Settle(ctx, outcomes, s.pool.cursor); err != nil {
 		return err
 	}
@@ -103,6 +115,7 @@ func (s *scheduler) close(ctx context.Context, outcomes []schema.Outcome) error 
 		}
 	}
 	s.callbacks.due = true
+	s.sweep(litter)
 	s.start(func(context.Context) func() error {
 		for _, o := range outcomes {
 			if err := s.spool.Remove(o.Attempt); err != nil {

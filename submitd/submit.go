@@ -10,6 +10,7 @@ import (
 	"crs/internal/job"
 	"crs/internal/spool"
 	"crs/internal/storage"
+	"crs/jobfile"
 	"crs/logserver"
 	"crs/schema"
 )
@@ -22,7 +23,10 @@ func (s *scheduler) submit(ctx context.Context) error {
 	if len(p.unsent) == 0 || p.inDoubt || !p.submit.free(s.now) {
 		return nil
 	}
-	batch := nextBatch(p.unsent)
+	batch := p.withoutRivals(nextBatch(p.unsent))
+	if len(batch) == 0 {
+		return nil
+	}
 	specs, err := s.specs(ctx, batch)
 	if err != nil {
 		return err
@@ -57,12 +61,31 @@ func nextBatch(unsent set) []*attempt {
 	return all[:size]
 }
 
+// withoutRivals holds back a job that was inserted again while an attempt of the
+// destroyed one is still open. Until that is settled, nobody knows what it wrote.
+func (p *pool) withoutRivals(batch []*attempt) []*attempt {
+	leaving := map[jobfile.Digest]job.ID{}
+	for _, a := range p.attempts {
+		if a.unwanted && a.Ticket != "" && len(a.Description.Outputs) > 0 {
+			leaving[a.Description.Work()] = a.Job
+		}
+	}
+	return slices.DeleteFunc(batch, func(a *attempt) bool {
+		id, ok := leaving[a.Description.Work()]
+		return ok && id != a.Job
+	})
+}
+
 func (s *scheduler) specs(ctx context.Context, batch []*attempt) ([]spool.Spec, error) {
 	open := make([]schema.OpenAttempt, len(batch))
 	for i, a := range batch {
 		open[i] = a.OpenAttempt
 	}
 	own, err := s.db.OwnOutputs(ctx, open)
+	if err != nil {
+		return nil, err
+	}
+	unfinished, err := s.db.Unfinished(ctx, open)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +97,9 @@ func (s *scheduler) specs(ctx context.Context, batch []*attempt) ([]spool.Spec, 
 				stores[f.Store] = store
 			}
 		}
-		specs[i] = spool.Spec{Attempt: a.Attempt, Name: a.Name, Job: *a.Description, Stores: stores, Own: own[a.Job]}
+		specs[i] = spool.Spec{
+			Attempt: a.Attempt, Name: a.Name, Job: *a.Description, Stores: stores, Own: own[a.Job], Unfinished: unfinished[a.Job],
+		}
 	}
 	return specs, nil
 }

@@ -18,11 +18,15 @@ type attempt struct {
 	spec    spool.Spec
 	result  spool.Result
 	log     *jobLog
-	report  func(job.Progress)
-	stores  map[string]storage.Store
+	client  *logserver.Client
+	stores  map[string]*storage.Guarded
 	workDir string
 	inputs  []*file
 	outputs []*file
+
+	retryFor  time.Duration // in this step, for a store that does not say
+	declared  []job.Intent  // before the renames
+	leftovers []*file       // of unfinished attempts, to remove after the export
 }
 
 var (
@@ -39,8 +43,8 @@ func newAttempt(spec spool.Spec, client *logserver.Client) *attempt {
 	a := &attempt{
 		spec:   spec,
 		log:    &jobLog{out: client},
-		report: client.Report,
-		stores: map[string]storage.Store{},
+		client: client,
+		stores: map[string]*storage.Guarded{},
 		result: spool.Result{
 			Attempt: spec.Attempt,
 			Machine: machine,
@@ -63,6 +67,7 @@ func (a *attempt) run(ctx context.Context, dir string) error {
 	}
 
 	a.step(job.Importing)
+	a.retryFor = storage.RetryImportFor
 	defer a.cleanUp()
 	if err := a.setUp(limited, dir); err != nil {
 		return err
@@ -78,6 +83,7 @@ func (a *attempt) run(ctx context.Context, dir string) error {
 	}
 
 	a.step(job.Exporting)
+	a.retryFor = storage.RetryExportFor
 	return a.exportOutputs(ctx)
 }
 
@@ -85,7 +91,7 @@ func (a *attempt) step(state job.State) {
 	progress := job.Progress{Attempt: a.spec.Attempt, State: state, Machine: a.result.Machine, At: time.Now()}
 	a.result.Steps = append(a.result.Steps, progress)
 	a.log.printf("%s", state)
-	a.report(progress)
+	a.client.Report(progress)
 }
 
 func (a *attempt) setUp(ctx context.Context, dir string) (err error) {
@@ -101,10 +107,20 @@ func (a *attempt) setUp(ctx context.Context, dir string) (err error) {
 		if err != nil {
 			return fail(job.CodeIO, "store "+name+" could not be opened", err)
 		}
-		// Retries and limits on transfers belong here, as stores that wrap this one.
-		a.stores[name] = store
+		a.stores[name] = storage.Guard(store, config, a.leaseOf(name))
 	}
 	return a.layOut()
+}
+
+// longWait is when a wait for a lease is worth a line in the log.
+const longWait = time.Minute
+
+func (a *attempt) leaseOf(store string) storage.Lease {
+	return func(ctx context.Context) (func(), error) {
+		notice := time.AfterFunc(longWait, func() { a.log.printf("waiting for a turn at %s, which is at its limit of transfers", store) })
+		defer notice.Stop()
+		return a.client.Lease(ctx, store)
+	}
 }
 
 func (a *attempt) cleanUp() {

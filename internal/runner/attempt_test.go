@@ -126,7 +126,7 @@ func TestProgramThatCannotStart(t *testing.T) {
 	r.write("bin/0", "true\n")
 	r.fails(job.CodeExecution, "exec-0 could not start: it is neither")
 	p.Exec = r.path("absent")
-	r.fails(job.CodeExecution, "exec-0 could not start: no such file")
+	r.fails(job.CodeExecution, `exec-0 could not start: no such file; exec is a path, and PATH is not searched (tried "`+p.Exec)
 }
 
 func TestReadOnlyFoldersAreRemoved(t *testing.T) {

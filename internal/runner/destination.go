@@ -3,12 +3,15 @@ package runner
 import (
 	"context"
 	"errors"
+	"os"
+	"slices"
+	"time"
 
 	"crs/internal/job"
 	"crs/internal/storage"
 )
 
-const errForeign = reason("a file that this job did not write is at the destination; remove it, or set overwrite = true")
+const errForeign = verdict("a file that this job did not write is at the destination; remove it, or set overwrite = true")
 
 // prepareOutput makes sure, before the programs spend hours on it, that an output has somewhere to go.
 func (a *attempt) prepareOutput(ctx context.Context, out *file) error {
@@ -23,7 +26,7 @@ func (a *attempt) prepareOutput(ctx context.Context, out *file) error {
 // mustReplace reports whether there is a file at an output's destination,
 // and fails if that is one which this job has no right to replace.
 func (a *attempt) mustReplace(ctx context.Context, out *file) (bool, error) {
-	info, err := out.store.Stat(ctx, out.Path)
+	info, err := a.stat(ctx, out, out.Path)
 	switch {
 	case errors.Is(err, storage.ErrMissing):
 		return false, nil
@@ -43,9 +46,34 @@ func (a *attempt) mustReplace(ctx context.Context, out *file) (bool, error) {
 // isOwn reports whether the file at an output's destination is what this job
 // wrote there before. Files of one kind often have one size, so it takes the checksum to tell.
 func (a *attempt) isOwn(ctx context.Context, out *file, size int64) (bool, error) {
-	if out.own == (job.Sum{}) || out.own.Size != size {
+	known := []job.Sum{out.own}
+	writtenInPlace := false
+	for _, u := range a.spec.Unfinished {
+		var last job.Intent
+		for _, intent := range u.Intents {
+			if intent.Output == out.n {
+				known, last = append(known, intent.Sum), intent
+			}
+		}
+		writtenInPlace = writtenInPlace || !last.Since.IsZero() && out.modifiedBetween(last.Since, u.Ended)
+	}
+	if !writtenInPlace && !slices.ContainsFunc(known, func(s job.Sum) bool { return s.Adler32 != "" && s.Size == size }) {
 		return false, nil
 	}
-	sum, err := storage.Sum(ctx, out.store, out.Path, a.workDir)
-	return err == nil && sum == out.own, err
+	sum, err := a.sum(ctx, out, out.Path)
+	if err != nil || !writtenInPlace && !slices.Contains(known, sum) {
+		return false, err
+	}
+	if sum != out.own {
+		out.result.Sum = sum // news to the ledger, should this attempt not replace it
+	}
+	return true, nil
+}
+
+// clockSlack allows for a file system whose clock is coarse, or a little behind the worker's.
+const clockSlack = 2 * time.Second
+
+func (f *file) modifiedBetween(from, to time.Time) bool {
+	info, err := os.Stat(f.Path)
+	return err == nil && info.ModTime().After(from.Add(-clockSlack)) && !info.ModTime().After(to)
 }

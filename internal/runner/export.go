@@ -2,22 +2,17 @@ package runner
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
+	"slices"
 	"strings"
-	"time"
 
 	"crs/internal/job"
-	"crs/internal/storage"
+	"crs/internal/spool"
+	"crs/jobfile"
 )
-
-// settleTime bounds a rename or a removal that goes ahead although the attempt was told to stop.
-const settleTime = 2 * time.Minute
 
 const (
 	errNotWritten = reason("the programs succeeded without writing it; if that may happen, set optional = true")
@@ -28,9 +23,12 @@ const (
 type upload struct {
 	*file
 	source  string // the local file, with symlinks resolved
-	temp    string // its name in the store until it is published; empty while nothing is there
+	temp    jobfile.File
 	sum     job.Sum
 	replace bool
+
+	littered bool // something may lie at temp
+	inDoubt  bool // the file may have its final name, although the result does not say so
 }
 
 // exportOutputs gives outputs their final names only when all have arrived intact under temporary ones.
@@ -39,31 +37,49 @@ func (a *attempt) exportOutputs(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer a.removeTemps(ctx, uploads)
-	for _, up := range uploads {
-		if err := a.send(ctx, up); err != nil {
-			return up.fail(job.CodeExport, err)
-		}
+	defer a.tidy(ctx, uploads)
+	if err := each(ctx, uploads, job.CodeExport, a.send); err != nil {
+		return err
 	}
-	for _, out := range inPlace {
-		if err := a.acceptInPlace(ctx, out, job.FileDone); err != nil {
-			return out.fail(job.CodeExport, err)
-		}
+	accept := func(ctx context.Context, out *file) error { return a.acceptInPlace(ctx, out, job.FileDone) }
+	if err := each(ctx, inPlace, job.CodeExport, accept); err != nil {
+		return err
 	}
 	// Hours have passed since the first look at the destinations.
-	for _, up := range uploads {
-		if up.inPlace() {
-			up.replace = true // the program's symlink
-		} else if up.replace, err = a.mustReplace(ctx, up.file); err != nil {
-			return up.fail(job.CodeExport, err)
-		}
+	if err := each(ctx, uploads, job.CodeExport, a.checkDestination); err != nil {
+		return err
 	}
-	for _, up := range uploads {
-		if err := a.publish(ctx, up); err != nil {
-			return up.fail(job.CodeExport, err)
-		}
+	a.declared = a.intents(uploads)
+	if err := a.declare(ctx, spool.BeforeRenames, a.declared); err != nil {
+		return err
 	}
+	// A rename that has begun is seen through although another fails, so that the result tells of it.
+	publish := func(_ context.Context, up *upload) error { return a.publish(ctx, up) }
+	if err := each(ctx, uploads, job.CodeExport, publish); err != nil {
+		return err
+	}
+	a.remove(ctx, a.leftovers) // this attempt's intents now cover all that their markers told of
 	return nil
+}
+
+// intents lists the files of this job that are under final names, or are about to be.
+func (a *attempt) intents(uploads []*upload) (intents []job.Intent) {
+	for _, out := range a.outputs {
+		if sum := out.result.Sum; sum != (job.Sum{}) && !out.InWorkDir() {
+			intents = append(intents, job.Intent{Output: out.n, Sum: sum})
+		}
+	}
+	for _, up := range uploads {
+		intents = append(intents, job.Intent{Output: up.n, Sum: up.sum})
+	}
+	return intents
+}
+
+func (a *attempt) checkDestination(ctx context.Context, up *upload) (err error) {
+	if up.replace = up.inPlace(); !up.replace { // the program's symlink
+		up.replace, err = a.mustReplace(ctx, up.file)
+	}
+	return err
 }
 
 // collect sorts what the programs wrote into what must be sent and what is in its place. It marks every output at fault.
@@ -82,7 +98,7 @@ func (a *attempt) collect() (uploads []*upload, inPlace []*file, err error) {
 		case out.InWorkDir(), out.inPlace() && !strings.HasPrefix(source, a.workDir+"/"):
 			inPlace = append(inPlace, out)
 		default:
-			uploads = append(uploads, &upload{file: out, source: source})
+			uploads = append(uploads, &upload{file: out, source: source, temp: spool.Temporary(a.spec.Attempt, a.spec.Job.Outputs, out.n)})
 		}
 	}
 	return uploads, inPlace, err
@@ -102,75 +118,17 @@ func (f *file) written() (string, error) {
 	return filepath.EvalSymlinks(f.local)
 }
 
-// tempName lies beside an output's final name. It is short and plain so that every
-// store takes it, and follows from the spec so that a leftover can be found.
-func tempName(attempt job.Attempt, out *file) string {
-	hash := sha256.Sum256([]byte(out.label + out.Path))
-	return path.Join(path.Dir(out.Path), fmt.Sprintf(".crs-%s-%x.part", attempt, hash[:8]))
-}
-
-// send copies an output to its temporary name, and verifies it there.
-func (a *attempt) send(ctx context.Context, up *upload) (err error) {
-	a.log.printf("%s: sending to %s %q", up.label, up.Store, up.Path)
-	start := time.Now()
-	up.temp = tempName(a.spec.Attempt, up.file)
-	if up.sum, err = up.store.Put(ctx, up.source, up.temp); err != nil {
-		return err
-	}
-	if err := up.arrivedAt(ctx, up.temp); err != nil {
-		return err
-	}
-	a.log.printf("%s: sent %s in %s", up.label, describe(up.sum), since(start))
-	return nil
-}
-
-func (up *upload) arrivedAt(ctx context.Context, path string) error {
-	info, err := up.store.Stat(ctx, path)
-	if errors.Is(err, storage.ErrMissing) {
-		return reason("the store reported success, but does not have the file")
-	} else if err != nil {
-		return err
-	}
-	return verify(info.Sum, up.sum)
-}
-
-// publish gives an output its final name. A signal does not interrupt it, or nobody would know whose file is there.
-func (a *attempt) publish(ctx context.Context, up *upload) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTime)
-	defer cancel()
-
-	switch err := up.store.Rename(ctx, up.temp, up.Path, up.replace); {
-	case errors.Is(err, storage.ErrExists):
-		return errForeign
-	case err != nil:
-		// Only the answer may have been lost. The checksum tells this file from one that it was to replace.
-		if sum, sumErr := storage.Sum(ctx, up.store, up.Path, a.workDir); sumErr != nil || sum != up.sum {
-			return err
-		}
-	default:
-		if _, err := up.store.Stat(ctx, up.temp); err == nil {
-			return reason("the store reported success, but did not rename the file")
-		}
-		up.temp = ""
-	}
-	up.result.Sum = up.sum // even if it can't be verified, a later attempt must be able to replace it
-	if err := up.arrivedAt(ctx, up.Path); err != nil {
-		return err
-	}
-	a.log.printf("%s: verified at %q", up.label, up.Path)
-	up.result.State = job.FileDone
-	return nil
-}
-
-func (a *attempt) removeTemps(ctx context.Context, uploads []*upload) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTime)
-	defer cancel()
+// tidy removes the temporary files of an export, and notes in the result what a later attempt must know.
+func (a *attempt) tidy(ctx context.Context, uploads []*upload) {
+	var temps []*file
 	for _, up := range uploads {
-		if up.temp == "" {
-			continue
+		if up.littered {
+			temps = append(temps, a.besideOutput(up.temp))
 		}
-		if err := up.store.Remove(ctx, up.temp); err != nil && !errors.Is(err, storage.ErrMissing) {
-			a.log.printf("%s: could not remove the temporary %q: %v", up.label, up.temp, err)
-		}
+	}
+	gone := a.remove(context.WithoutCancel(ctx), temps)
+	if !gone || slices.ContainsFunc(uploads, func(up *upload) bool { return up.inDoubt }) {
+		a.result.Untidy = true
+		a.result.Intents = a.declared
 	}
 }

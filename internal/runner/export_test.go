@@ -2,7 +2,9 @@ package runner
 
 import (
 	"os"
+	"slices"
 	"testing"
+	"time"
 
 	"crs/internal/job"
 	"crs/internal/storage"
@@ -86,23 +88,26 @@ func TestPublishedOutputsAreReportedAfterAFailure(t *testing.T) {
 	r.must(os.Mkdir(r.path("out"), 0o777))
 	r.must(os.Symlink("out", r.path("alias")))
 	r.output(jobfile.NFS, "out/a.root")
-	r.output(jobfile.NFS, "alias/a.root") // free until output 0 takes it
+	r.output(jobfile.NFS, "alias/a.root") // free until the other takes it
 	r.program("printf first >$OUTPUT0; printf second >$OUTPUT1")
-	result := r.fails(job.CodeExport, "output 1: ")
-	same(r, "output 0", result.Outputs[0], done("first"))
-	same(r, "output 1", result.Outputs[1], job.FileResult{State: job.FileError})
-	same(r, "content", r.read("out/a.root"), "first")
+	result := r.fails(job.CodeExport, "output ")
+	winner := slices.Index([]string{"first", "second"}, r.read("out/a.root"))
+	same(r, "the published output", result.Outputs[winner], done(r.read("out/a.root")))
+	same(r, "the other", result.Outputs[1-winner], job.FileResult{State: job.FileError})
 }
+
+var briefly = storage.Duration{Duration: 50 * time.Millisecond}
 
 // useDCCP gives the job a dcache store whose dccp is a shell script.
 func (r *rig) useDCCP(script string) {
-	r.spec.Stores[jobfile.DCache] = storage.Config{Kind: storage.KindDCache, DCCP: r.write("dccp", "#!/bin/sh\n"+script)}
+	r.spec.Stores[jobfile.DCache] = storage.Config{Kind: storage.KindDCache, DCCP: r.write("dccp", "#!/bin/sh\n"+script), RetryFor: briefly}
 }
 
 func TestToolThatLies(t *testing.T) {
 	for name, c := range map[string]struct{ dccp, text string }{
 		"nothing": {`true`, ""},
 		"short":   {`head -c 2 "$1" >"$2"`, "the copy has 2 bytes instead of 4"},
+		"altered": {`tr d D <"$1" >"$2"`, "the copy has checksum"},
 		"partial": {`head -c 2 "$1" >"$2"; echo "can't copy $1 to $2"; exit 255`, "see the job's log"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -42,6 +42,13 @@ type reason string
 
 func (r reason) Error() string { return string(r) }
 
+// verdict is a reason that no retry will change.
+type verdict string
+
+func (v verdict) Error() string { return string(v) }
+
+func (v verdict) Unwrap() []error { return []error{reason(v), storage.ErrPermanent} }
+
 // nameless says what kind of error err is. It never repeats the error's text,
 // since tools quote, wrap and shorten file names in ways that no filter would catch.
 func nameless(err error) string {
@@ -56,6 +63,9 @@ func nameless(err error) string {
 	}
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		return errno.Error()
+	}
+	if errors.Is(err, storage.ErrStalled) {
+		return storage.ErrStalled.Error()
 	}
 	if errors.Is(err, storage.ErrMissing) {
 		return "no such file"

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,13 +13,15 @@ import (
 // file is one input or output.
 type file struct {
 	jobfile.File
+	n      int    // its number among the inputs or outputs
 	label  string // "input 0" or "output 1"
-	store  storage.Store
+	store  *storage.Guarded
 	local  string          // absolute: where the programs read or write it
 	result *job.FileResult // its part of the attempt's result
 
-	own   job.Sum     // of an output: what this job wrote there before, if anything
-	stale fs.FileInfo // of a UNIX output: what lay there when the programs started, if anything
+	listed job.Sum     // of an input: what its store says of it
+	own    job.Sum     // of an output: what this job wrote there before, if anything
+	stale  fs.FileInfo // of a UNIX output: what lay there when the programs started, if anything
 }
 
 // inPlace reports whether the programs use the file where it is.
@@ -38,17 +39,6 @@ func (f *file) seenAs() string {
 func (f *file) fail(code job.Code, cause error) error {
 	f.result.State = job.FileError
 	return fail(code, f.label, cause)
-}
-
-// verify reports a copy that differs from its original in size or, where both have one, in checksum.
-func verify(copied, original job.Sum) error {
-	if copied.Size != original.Size {
-		return reason(fmt.Sprintf("the copy has %d bytes instead of %d", copied.Size, original.Size))
-	}
-	if copied.Adler32 != "" && original.Adler32 != "" && copied.Adler32 != original.Adler32 {
-		return reason(fmt.Sprintf("the copy has checksum %s instead of %s", copied.Adler32, original.Adler32))
-	}
-	return nil
 }
 
 // makeLocalFolder makes the folder where the programs read or write the file.

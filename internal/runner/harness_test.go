@@ -2,6 +2,7 @@ package runner
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"hash/adler32"
 	"os"
@@ -115,11 +116,20 @@ func (r *rig) wait() spool.Result {
 	r.Logf("log:\n%.4000s", r.log())
 	result, err := spool.ReadResult(r.dir)
 	r.must(err)
+	if result.Marked { // as submitd does
+		for _, marker := range spool.Markers(r.spec.Attempt, r.spec.Job.Outputs) {
+			store, err := storage.Open(r.spec.Stores[marker.Store])
+			r.must(err)
+			if err := store.Remove(r.Context(), marker.Path); !errors.Is(err, storage.ErrMissing) {
+				r.must(err)
+			}
+		}
+	}
 	same(r, "files left where crs_run started", r.list(r.dir), "attempt.log result.json spec.json")
 	temps, err := filepath.Glob(r.path("*/.crs-*"))
 	r.must(err)
 	same(r, "temporaries left", strings.Join(temps, " "), "")
-	if strings.ContainsAny(result.Failure.Text, "/\n") {
+	if text, _, _ := strings.Cut(result.Failure.Text, " (tried "); strings.ContainsAny(text, "/\n") {
 		r.Errorf("the failure has a path or a second line: %q", result.Failure.Text)
 	}
 	for _, f := range slices.Concat(r.spec.Job.Inputs, r.spec.Job.Outputs) {

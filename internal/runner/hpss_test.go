@@ -62,7 +62,7 @@ func TestRenameIsJudgedByWhereTheFileIs(t *testing.T) {
 			sim := r.useHPSS()
 			sim.Write("/reco/a.root", "old")
 			hsi := fmt.Sprintf("#!/bin/sh\nhsi=%q root=%q\ncase $3 in mv*) %s;; esac\nexec \"$hsi\" \"$@\"", sim.HSI, sim.Root, c.mv)
-			r.spec.Stores[jobfile.HPSS] = storage.Config{Kind: storage.KindHPSS, HSI: r.write("hsi", hsi)}
+			r.spec.Stores[jobfile.HPSS] = storage.Config{Kind: storage.KindHPSS, HSI: r.write("hsi", hsi), RetryFor: briefly}
 			r.spec.Job.Outputs = []jobfile.File{{Store: jobfile.HPSS, Path: "/reco/a.root", Overwrite: true}}
 			r.program("printf new >$OUTPUT0")
 			if c.want == "new" {

@@ -5,9 +5,10 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"time"
 
 	"crs/internal/job"
-	"crs/internal/storage"
+	"crs/internal/spool"
 )
 
 // The programs write UNIX outputs themselves, under their final names. What is
@@ -15,6 +16,7 @@ import (
 
 // prepareInPlace readies the UNIX outputs, and notes what still lies there as the programs start.
 func (a *attempt) prepareInPlace(ctx context.Context) error {
+	var intents []job.Intent
 	for _, out := range a.outputs {
 		if !out.inPlace() || out.InWorkDir() {
 			continue
@@ -23,8 +25,11 @@ func (a *attempt) prepareInPlace(ctx context.Context) error {
 			return out.fail(job.CodeExport, err)
 		}
 		out.stale, _ = os.Stat(out.local) // nil if there is nothing
+		if out.stale == nil {
+			intents = append(intents, job.Intent{Output: out.n, Since: time.Now()})
+		}
 	}
-	return nil
+	return a.declare(ctx, spool.BeforePrograms, intents)
 }
 
 // clearInPlace deals with what lies where the programs will write. This job's
@@ -44,6 +49,7 @@ func (a *attempt) clearInPlace(ctx context.Context, out *file) error {
 		}
 	}
 	a.log.printf("%s: removing %q, which an earlier attempt wrote", out.label, out.Path)
+	out.result.Sum = job.Sum{}
 	return out.store.Remove(ctx, out.local)
 }
 
@@ -62,7 +68,7 @@ func (f *file) unchanged(now fs.FileInfo) bool {
 
 // acceptInPlace records the sum of a UNIX output.
 func (a *attempt) acceptInPlace(ctx context.Context, out *file, state job.FileState) error {
-	sum, err := storage.Sum(ctx, out.store, out.local, a.workDir)
+	sum, err := a.sum(ctx, out, out.local)
 	if err != nil {
 		return err
 	}

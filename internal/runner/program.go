@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"syscall"
 	"time"
 
@@ -53,7 +54,7 @@ func (a *attempt) runProgram(ctx context.Context, label string, p jobfile.Progra
 		return fail(job.CodeExecution, label+" was lost", err)
 	}
 	if end.StartError != 0 {
-		return failf(job.CodeExecution, "%s could not start: %s", label, whyNotStarted(cmd.Path, end.StartError))
+		return failf(job.CodeExecution, "%s could not start: %s%s", label, whyNotStarted(cmd.Path, end.StartError), a.tried(cmd.Path))
 	}
 
 	usage := &a.result.Usage
@@ -88,5 +89,16 @@ func whyNotStarted(path string, errno syscall.Errno) string {
 	if errno == syscall.ENOEXEC {
 		return "it is neither a program for this machine nor a script with a #! line"
 	}
+	if errno == syscall.ENOENT {
+		return "no such file; exec is a path, and PATH is not searched"
+	}
 	return errno.Error()
+}
+
+// tried names a program's path for a failure, unless it is one of the job's files, which no failure names.
+func (a *attempt) tried(path string) string {
+	if slices.ContainsFunc(slices.Concat(a.inputs, a.outputs), func(f *file) bool { return f.Path == path || f.local == path }) {
+		return ""
+	}
+	return fmt.Sprintf(" (tried %q)", path)
 }

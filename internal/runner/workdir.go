@@ -33,7 +33,7 @@ func (a *attempt) layOut() error {
 func (a *attempt) newFiles(side string, described []jobfile.File, results []job.FileResult) []*file {
 	files := make([]*file, len(described))
 	for n, f := range described {
-		files[n] = &file{File: f, label: fmt.Sprint(side, " ", n), store: a.stores[f.Store], result: &results[n]}
+		files[n] = &file{File: f, n: n, label: fmt.Sprint(side, " ", n), store: a.stores[f.Store], result: &results[n]}
 	}
 	return files
 }

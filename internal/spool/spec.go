@@ -15,8 +15,10 @@ type Spec struct {
 	// Stores holds the configuration of each store that the job names.
 	Stores map[string]storage.Config `json:"stores"`
 	// Own holds, by number of output, what the ledger says this job wrote there before, and so may replace.
-	Own       map[int]job.Sum `json:"own,omitempty"`
-	Logserver Logserver       `json:"logserver"`
+	Own map[int]job.Sum `json:"own,omitempty"`
+	// Unfinished holds the earlier attempts at the same work that may have left files unknown to the ledger.
+	Unfinished []job.Unfinished `json:"unfinished,omitempty"`
+	Logserver  Logserver        `json:"logserver"`
 }
 
 // Logserver tells a runner where to report.
@@ -41,4 +43,11 @@ type Result struct {
 	Inputs  []job.FileResult `json:"inputs"`
 	Outputs []job.FileResult `json:"outputs"`
 	Usage   job.Usage        `json:"usage"`
+
+	// Untidy says that a temporary file may remain, or that a rename's outcome is unknown.
+	Untidy bool `json:"untidy,omitempty"`
+	// Intents repeats the sums that the runner declared, if it is Untidy.
+	Intents []job.Intent `json:"intents,omitempty"`
+	// Marked says that the attempt's Markers are to be removed once this result is in the database.
+	Marked bool `json:"marked,omitempty"`
 }

@@ -81,6 +81,17 @@ CREATE TABLE IF NOT EXISTS ledger (
     written_at BIGINT NOT NULL
 ) ENGINE = InnoDB;
 
+-- Attempts that may have left files which the ledger does not know. They outlive
+-- their jobs, and go when the same work is done.
+CREATE TABLE IF NOT EXISTS unfinished (
+    work     BINARY(16) NOT NULL,
+    job_id   BIGINT NOT NULL,
+    n        INT NOT NULL,
+    intents  MEDIUMBLOB NOT NULL,        -- []job.Intent as JSON
+    ended_at BIGINT NOT NULL,
+    PRIMARY KEY (work, job_id, n)
+) ENGINE = InnoDB;
+
 -- Attempts that the farm may still have: at most one for a job. One outlives a
 -- job that is destroyed, and so has its own copy of the description.
 CREATE TABLE IF NOT EXISTS open_attempts (

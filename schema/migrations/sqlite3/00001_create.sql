@@ -77,6 +77,15 @@ CREATE TABLE IF NOT EXISTS ledger (
     written_at INTEGER NOT NULL
 ) WITHOUT ROWID;
 
+CREATE TABLE IF NOT EXISTS unfinished (
+    work     BLOB NOT NULL,
+    job_id   INTEGER NOT NULL,
+    n        INTEGER NOT NULL,
+    intents  BLOB NOT NULL,
+    ended_at INTEGER NOT NULL,
+    PRIMARY KEY (work, job_id, n)
+) WITHOUT ROWID;
+
 CREATE TABLE IF NOT EXISTS open_attempts (
     job_id   INTEGER PRIMARY KEY,
     n        INTEGER NOT NULL,
