@@ -19,8 +19,8 @@ func xrootd(t *testing.T) (config Config, root string) {
 }
 
 func TestXRootDConforms(t *testing.T) {
-	config, _ := xrootd(t)
-	conform(t, config, "/root", "a?x=1", "a\nb", "a\tb")
+	config, root := xrootd(t)
+	conformUnder(t, config, root, "/data", "a?x=1", "a\nb", "a\tb")
 }
 
 func TestXRootDGivesChecksumsAndRefusals(t *testing.T) {

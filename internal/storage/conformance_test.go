@@ -22,6 +22,11 @@ var awkwardNames = []string{
 // conform is the suite that every back end passes. root is an empty folder of
 // the store, and refused are those of awkwardNames that its tool cannot carry.
 func conform(t *testing.T, config Config, root string, refused ...string) {
+	conformUnder(t, config, "", root, refused...)
+}
+
+// conformUnder is conform for a store whose / is the folder mount of this machine.
+func conformUnder(t *testing.T, config Config, mount, root string, refused ...string) {
 	must(t, config.Check(t.Context()))
 	store, err := Open(config)
 	must(t, err)
@@ -35,6 +40,7 @@ func conform(t *testing.T, config Config, root string, refused ...string) {
 				t.Errorf("CheckPath of %q = %v", name, err)
 			} else if err == nil {
 				testRoundTrip(t, store, path, name)
+				testExactName(t, store, mount, path)
 			}
 		}
 	})
@@ -48,6 +54,15 @@ func conform(t *testing.T, config Config, root string, refused ...string) {
 		}
 		wg.Wait()
 	})
+}
+
+// testExactName looks behind the store, as a tool that always alters a name in the same way passes a round trip.
+func testExactName(t *testing.T, store Store, mount, path string) {
+	_, err := store.Put(t.Context(), localFile(t, "abc"), path)
+	must(t, err)
+	if got, err := os.ReadFile(mount + path); string(got) != "abc" {
+		t.Errorf("%q holds %q, %v", path, got, err)
+	}
 }
 
 // testRoundTrip takes a file the way of an output and then of an input.

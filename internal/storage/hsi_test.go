@@ -78,7 +78,8 @@ var refusedByHPSS = slices.DeleteFunc(slices.Clone(awkwardNames), func(name stri
 })
 
 func TestHSIConforms(t *testing.T) {
-	conform(t, Config{Kind: KindHPSS, HSI: simtest.Start(t, tapesim.Options{}).HSI, COS: 7}, "/root", refusedByHPSS...)
+	sim := simtest.Start(t, tapesim.Options{})
+	conformUnder(t, Config{Kind: KindHPSS, HSI: sim.HSI, COS: 7}, sim.Root, "/data", refusedByHPSS...)
 }
 
 func TestHSIGetsTheClassOfServiceAndEnvironment(t *testing.T) {
