@@ -1,4 +1,4 @@
-.PHONY: build test lint demo clean
+.PHONY: build test lint bench-storage demo clean
 
 # Static programs run on any worker, whatever its libraries.
 build:
@@ -12,6 +12,9 @@ lint:
 	@files=$$(gofmt -l .) && test -z "$$files" || { echo "run gofmt -w on:" $$files; exit 1; }
 	CGO_ENABLED=0 go vet -trimpath ./...
 	dir=$$(scripts/fetch.sh golangci-lint) && CGO_ENABLED=0 GOFLAGS="$$GOFLAGS -trimpath" "$$dir/golangci-lint" run ./...
+
+bench-storage: build
+	CGO_ENABLED=0 CRS_TEST_BIN="$(CURDIR)/bin" go test -trimpath -run '^$$' -bench . -benchtime 1x ./bench/storage
 
 demo: build
 	bin/crsctl demo

@@ -45,9 +45,13 @@ func readFile(ctx context.Context, local string, w io.Writer) (job.Sum, error) {
 	}
 	defer func() { _ = f.Close() }() // only read
 
-	m := newMeter(ctx)
+	info, err := f.Stat()
+	if err != nil {
+		return job.Sum{}, classify(err)
+	}
+	m, block := newMeter(ctx), make([]byte, min(info.Size()+4096, 1<<20))
 	// Unless it is hidden, the file's WriteTo copies through a small buffer of its own.
-	if _, err := io.CopyBuffer(tandem{w, m}, struct{ io.Reader }{f}, make([]byte, 1<<20)); err != nil {
+	if _, err := io.CopyBuffer(tandem{w, m}, struct{ io.Reader }{f}, block); err != nil {
 		return job.Sum{}, classify(err)
 	}
 	return m.sum(), ctx.Err()

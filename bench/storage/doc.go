@@ -1,0 +1,2 @@
+// Package storage holds the benchmark of transfers, which make bench-storage runs.
+package storage
