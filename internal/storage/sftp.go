@@ -137,6 +137,8 @@ func classifyRemote(err error) error {
 	case errors.Is(err, fs.ErrPermission),
 		ok && (status.FxCode() == sftp.ErrSSHFxBadMessage || status.FxCode() == sftp.ErrSSHFxOpUnsupported):
 		return classified{err, ErrPermanent}
+	case errors.Is(err, io.EOF): // from a write to the closed connection
+		return sftp.ErrSSHFxConnectionLost
 	case ok && status.FxCode() == sftp.ErrSSHFxFailure:
 		return fmt.Errorf("%w: the server's disk may be full, over quota or read-only", err)
 	}

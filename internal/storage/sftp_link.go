@@ -46,7 +46,7 @@ func (l *sftpLink) use(ctx context.Context, do func(*sftp.Client) error) error {
 			select {
 			case <-done:
 			case <-time.After(sftpGraceTime):
-				s.close()
+				s.end()
 			}
 		})()
 		err = do(s.client)
@@ -80,15 +80,15 @@ func (l *sftpLink) Close() error {
 	l.turn <- struct{}{}
 	defer func() { <-l.turn }()
 	if l.session != nil {
-		l.session.close()
+		l.session.end()
 	}
 	return nil
 }
 
-// sftpSession is one connection.
+// sftpSession is one connection. It stands in for its socket, so as to know at once when SSH gives that up.
 type sftpSession struct {
+	net.Conn
 	client *sftp.Client
-	conn   net.Conn
 
 	mu     sync.Mutex
 	users  int
@@ -109,17 +109,17 @@ func dialSFTP(ctx context.Context, c Config) (*sftpSession, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: check host, and that the server is up", err)
 	}
-	keep := context.AfterFunc(ctx, func() { _ = conn.Close() })
-	client, err := startSFTP(conn, login)
+	s := &sftpSession{Conn: conn, users: 1}
+	keep := context.AfterFunc(ctx, s.end)
+	s.client, err = startSFTP(s, login)
 	if !keep() {
 		return nil, fmt.Errorf("%s did not complete the login within %s", login.address, sftpLoginTime)
 	} else if err != nil {
 		return nil, err
 	}
-	s := &sftpSession{client: client, conn: conn, users: 1}
 	go func() {
-		_ = client.Wait() // the calls in progress report why
-		s.close()
+		_ = s.client.Wait() // the calls in progress report why
+		s.end()
 	}()
 	return s, nil
 }
@@ -159,14 +159,16 @@ func (s *sftpSession) leave(idleTime time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.users--; s.users == 0 {
-		s.idle = time.AfterFunc(idleTime, s.close)
+		s.idle = time.AfterFunc(idleTime, s.end)
 	}
 }
 
-// close goes for the socket, because the layers above it would wait for the server.
-func (s *sftpSession) close() {
+// end goes for the socket, because the layers above it would wait for the server.
+func (s *sftpSession) end() { _ = s.Close() }
+
+func (s *sftpSession) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.closed = true
-	_ = s.conn.Close()
+	return s.Conn.Close()
 }

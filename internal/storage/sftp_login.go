@@ -132,7 +132,7 @@ func (l sshLogin) explain(err error) error {
 	switch {
 	case mismatch && len(keyErr.Want) == 0:
 		err = fmt.Errorf("%s has no key for %s: add the server's key, as its administrator gives it or from ssh-keyscan",
-			l.knownHosts, hostkeys.Normalize(l.address))
+			l.knownHosts, hostkeys.Normalize(l.address)) //nolint:misspell // the library's name
 	case mismatch:
 		err = fmt.Errorf("the host key of %s has changed from that in %s, line %d: another machine may be posing as it; "+
 			"replace the line only if its administrator confirms the change", l.address, l.knownHosts, keyErr.Want[0].Line)
@@ -141,6 +141,8 @@ func (l sshLogin) explain(err error) error {
 	case strings.Contains(err.Error(), "unable to authenticate"): // it has no type
 		err = fmt.Errorf("%s accepted no key for the user %s: check user, and add the public key to that account's authorized_keys",
 			l.address, l.config.User)
+	case strings.Contains(err.Error(), "Too many authentication failures"):
+		err = fmt.Errorf("%s gave up before it had seen every key: set identity_file, or keep fewer keys in the agent", l.address)
 	default:
 		return fmt.Errorf("logging in to %s: %w", l.address, err)
 	}

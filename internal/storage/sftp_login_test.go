@@ -40,9 +40,19 @@ func TestSFTPLogsInThroughAnAgent(t *testing.T) {
 	must(t, err)
 
 	wantRefusedLogin(t, c, "holds no key")
-	add := server.Command("ssh-add", server.IdentityFile)
-	add.Env = []string{"SSH_AUTH_SOCK=" + c.Agent}
-	must(t, add.Run())
+	sshAdd := func(arg string) {
+		add := server.Command("ssh-add", arg)
+		add.Env = []string{"SSH_AUTH_SOCK=" + c.Agent}
+		must(t, add.Run())
+	}
+	for range 6 { // sshd's MaxAuthTries
+		other := filepath.Join(t.TempDir(), "key")
+		must(t, server.Command("ssh-keygen", "-t", "ed25519", "-N", "", "-f", other).Run())
+		sshAdd(other)
+	}
+	wantRefusedLogin(t, c, "keep fewer keys")
+	sshAdd("-D")
+	sshAdd(server.IdentityFile)
 	must(t, c.Check(t.Context()))
 }
 

@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/pkg/sftp"
-	"github.com/skeema/knownhosts"
 
 	"crs/internal/job"
 	"crs/internal/testbed"
@@ -33,7 +32,7 @@ func openSFTP(t *testing.T, c Config) Store {
 }
 
 func knownHostsFile(t *testing.T, address, key string) string {
-	return localFile(t, "# saved with CRLF\r\n"+knownhosts.Normalize(address)+" "+key+"\r\n")
+	return localFile(t, "# saved with CRLF\r\n["+strings.Replace(address, ":", "]:", 1)+" "+key+"\r\n")
 }
 
 func wantPassing(t *testing.T, what string, err error) {
