@@ -13,12 +13,15 @@ type Backend interface {
 	Locate(ctx context.Context, paths []string) ([]Status, error)
 
 	// Request asks for files to be brought to disk, and returns a request for each, in order.
+	// If it fails halfway it returns the error and the list, so that no request is
+	// lost track of: those that were not made are zero.
 	Request(ctx context.Context, paths []string) ([]Request, error)
 
 	// Poll returns a status for each request, in order. The requests may be an earlier process's.
 	Poll(ctx context.Context, requests []Request) ([]Status, error)
 
-	// Cancel withdraws requests whose files have not arrived.
+	// Cancel withdraws requests whose files were not seen to arrive. Like
+	// Release, it may be repeated, and a request that is unknown is no error.
 	Cancel(ctx context.Context, requests []Request) error
 
 	// Release lets the cache drop files that have arrived.
@@ -38,7 +41,13 @@ type Request struct {
 type Status struct {
 	State  State
 	Place  Place  // from Locate
-	Reason string // for Failed; it does not name the file
+	Reason string // for Failed, and for OnTape if known; it does not name the file
+
+	// Unpinned, from Locate with OnDisk, means that the cache may drop the file
+	// unless it is requested. That request reads no tape.
+	Unpinned bool
+	// Outage, with OnTape, means that the system is at fault and not the file.
+	Outage bool
 }
 
 // State is where a file is.
@@ -49,7 +58,7 @@ const (
 	OnTape  State = iota // and, from Poll, nobody is fetching it: the request was dropped
 	Pending              // requested and on its way
 	OnDisk
-	Failed // missing, forbidden or unreadable: asking again will not help
+	Failed // missing, forbidden or lost: asking again will not help
 )
 
 // Place is a file's size and where it lies. Each field is zero where unknown.

@@ -1,9 +1,37 @@
 package stager
 
-// Config is a [store.NAME.staging] table of crs.toml.
+import (
+	"fmt"
+	"path"
+)
+
+// Config is a [store.NAME.staging] table of crs.toml. Package backends opens it.
 type Config struct {
 	Kind string `toml:"kind"`
+
+	// For the kind "command": the site's program and its first arguments.
+	Command []string `toml:"command"`
+
+	// For the kind "rest".
+	URL          string `toml:"url"`
+	TokenFile    string `toml:"token_file"`
+	Cert         string `toml:"cert"`
+	Key          string `toml:"key"`
+	CA           string `toml:"ca"`
+	StorePrefix  string `toml:"store_prefix"`
+	APIPrefix    string `toml:"api_prefix"`
+	DiskLifetime string `toml:"disk_lifetime"`
+	Batch        int    `toml:"batch"`
 }
 
-// Validate reports an unknown kind, and settings that do not belong to the kind.
-func (c Config) Validate() error { return nil }
+// Validate reports paths that are not full. What depends on the kind is checked by package backends.
+func (c Config) Validate() error {
+	for key, name := range map[string]string{
+		"token_file": c.TokenFile, "cert": c.Cert, "key": c.Key, "ca": c.CA, "store_prefix": c.StorePrefix, "api_prefix": c.APIPrefix,
+	} {
+		if name != "" && !path.IsAbs(name) {
+			return fmt.Errorf("staging.%s must be a full path", key)
+		}
+	}
+	return nil
+}

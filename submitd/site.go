@@ -3,6 +3,7 @@ package submitd
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -13,11 +14,10 @@ import (
 	"crs/internal/farm"
 	"crs/internal/localfarm"
 	"crs/internal/spool"
-	"crs/internal/storage"
 	"crs/logserver"
 	"crs/schema"
 	"crs/stager"
-	"crs/stager/hsi"
+	"crs/stager/backends"
 )
 
 // site is all that submitd works with, apart from the database.
@@ -42,8 +42,10 @@ func openSite(ctx context.Context, cfg *config.Config, db *schema.DB, log logrus
 	}
 	stagers := map[string]stager.Backend{}
 	for name, store := range cfg.Stores {
-		if store.Kind == storage.KindHPSS {
-			stagers[name] = hsi.New(cmp.Or(store.HSI, "hsi"), store.Connections)
+		if backend, err := backends.Open(store); err != nil {
+			return nil, fmt.Errorf("[store.%s.staging]: %w", name, err)
+		} else if backend != nil {
+			stagers[name] = backend
 		}
 	}
 	return newSite(cfg, f, stagers, log), nil

@@ -56,17 +56,15 @@ func (s *scheduler) visit(ctx context.Context, t *tapeSystem) {
 	if !t.lane.free(s.now) || s.now.Before(t.nextVisit) {
 		return
 	}
-	e := t.errand()
+	e := t.errand(s.now)
 	if e.empty() {
 		s.troubles.set(t.lane.what, nil, s.now)
 		return
 	}
 	s.launch(&t.lane, func(ctx context.Context) error {
-		ctx, cancel := context.WithTimeout(ctx, s.cfg.Staging.Timeout.Duration)
-		defer cancel()
-		return e.run(ctx, t.backend)
+		return e.run(ctx, t.backend, s.cfg.Staging.Timeout.Duration)
 	}, func(error) error {
-		for _, a := range t.report(e, s.now, s.cfg.Staging.PollInterval.Duration) {
+		for _, a := range t.report(e, s.now, s.cfg.Staging) {
 			f := stager.File{Store: t.store, Path: a.path}
 			if a.State == stager.OnDisk {
 				s.planner.Arrived(f)
@@ -101,7 +99,7 @@ func (s *scheduler) loadStageRequests(ctx context.Context) error {
 	var orphans []schema.StageRequest // of stores that crs.toml no longer stages
 	for _, r := range requests {
 		if t := s.tape(r.Store); t != nil {
-			t.earlier[r.Path] = &r
+			t.earlier[r.Path] = &request{StageRequest: r, due: r.RequestedAt.Add(s.cfg.Staging.Deadline.Duration), excused: true}
 		} else {
 			orphans = append(orphans, r)
 		}

@@ -11,7 +11,15 @@ import (
 	"crs/stager"
 )
 
-type request = schema.StageRequest
+// request is a file in the window.
+type request struct {
+	schema.StageRequest
+	due         time.Time // when it is overdue
+	stuckSince  time.Time // when cancelling or releasing it first failed
+	notBefore   time.Time // when it may be asked for again
+	excused     bool      // it was made before a restart or during an outage, and cannot use up an ask
+	interrupted bool      // it has been through an outage, which may be why it is dropped
+}
 
 // tapeSystem is one store's part of the stage window.
 type tapeSystem struct {
@@ -25,6 +33,7 @@ type tapeSystem struct {
 	leaving []request           // to be cancelled or released
 	touched map[string]bool     // paths whose rows are out of date
 
+	lastVisit time.Time
 	nextVisit time.Time
 	gap       time.Duration
 }
@@ -47,7 +56,7 @@ func (t *tapeSystem) enter(path string, now time.Time) (onDisk bool) {
 	r := t.earlier[path]
 	delete(t.earlier, path)
 	if r == nil {
-		r = &request{Store: t.store, Path: path, State: job.FileRequested, RequestedAt: schema.Time{Time: now}}
+		r = &request{StageRequest: schema.StageRequest{Store: t.store, Path: path, State: job.FileRequested, RequestedAt: schema.Time{Time: now}}}
 		t.touched[path] = true
 	}
 	t.window[path] = r
@@ -92,12 +101,12 @@ func (t *tapeSystem) set(r *request, state job.FileState) {
 }
 
 // unsaved returns the rows to write and to delete.
-func (t *tapeSystem) unsaved() (changed, left []request) {
+func (t *tapeSystem) unsaved() (changed, left []schema.StageRequest) {
 	for path := range t.touched {
 		if r := t.window[path]; r != nil {
-			changed = append(changed, *r)
+			changed = append(changed, r.StageRequest)
 		} else {
-			left = append(left, request{Store: t.store, Path: path})
+			left = append(left, schema.StageRequest{Store: t.store, Path: path})
 		}
 	}
 	clear(t.touched)
@@ -105,11 +114,27 @@ func (t *tapeSystem) unsaved() (changed, left []request) {
 }
 
 // errand gathers all that there is to tell or ask the tape system.
-func (t *tapeSystem) errand() *errand {
-	t.toAsk = slices.DeleteFunc(t.toAsk, func(r *request) bool { return t.window[r.Path] != r })
-	e := &errand{leaving: t.leaving}
+func (t *tapeSystem) errand(now time.Time) *errand {
+	e := &errand{}
+	for _, r := range t.leaving {
+		switch r.State {
+		case job.FileStaging:
+			e.cancel = append(e.cancel, r)
+		case job.FileReady:
+			e.release = append(e.release, r)
+		default: // the tape system has nothing of it
+			t.touched[r.Path] = true
+		}
+	}
+	var later []*request
 	for _, r := range t.toAsk {
-		e.ask = append(e.ask, &answer{request: r, path: r.Path})
+		switch {
+		case t.window[r.Path] != r:
+		case now.Before(r.notBefore):
+			later = append(later, r)
+		default:
+			e.ask = append(e.ask, &answer{request: r, path: r.Path})
+		}
 	}
 	for _, r := range t.window {
 		if r.State == job.FileStaging {
@@ -117,60 +142,6 @@ func (t *tapeSystem) errand() *errand {
 		}
 	}
 	slices.SortFunc(e.poll, func(a, b *answer) int { return strings.Compare(a.path, b.path) })
-	t.leaving, t.toAsk = nil, nil
+	t.leaving, t.toAsk = nil, later
 	return e
-}
-
-// report takes in how far an errand got, and returns the files that have arrived or failed.
-func (t *tapeSystem) report(e *errand, now time.Time, longestGap time.Duration) (settled []*answer) {
-	if e.left {
-		for _, r := range e.leaving {
-			t.touched[r.Path] = true
-		}
-	} else {
-		t.leaving = append(e.leaving, t.leaving...)
-	}
-	var unasked []*request
-	for _, a := range e.ask {
-		switch r := a.request; {
-		case !a.heard:
-			unasked = append(unasked, r)
-		case t.window[a.path] != r: // it left the window in the meantime
-			t.leaving = append(t.leaving, request{Path: a.path, Handle: a.handle, State: stateAfter[a.State]})
-		default:
-			r.Handle, r.RequestedAt = a.handle, schema.Time{Time: now}
-		}
-	}
-	t.toAsk = append(unasked, t.toAsk...)
-
-	for _, a := range slices.Concat(e.ask, e.poll) {
-		if !a.heard || t.window[a.path] != a.request {
-			continue
-		}
-		if a.State == stager.OnTape {
-			t.askAgain(a.path, job.FileStaging, job.FileUnknown)
-			continue
-		}
-		t.set(a.request, stateAfter[a.State])
-		if a.State == stager.Failed { // a job that is reset at once may keep it in the window
-			t.toAsk = append(t.toAsk, a.request)
-		}
-		if a.State != stager.Pending {
-			settled = append(settled, a)
-		}
-	}
-	// Look again soon while files are arriving, and ever less often while none does.
-	if t.gap = t.gap * 5 / 4; len(settled) > 0 || t.gap == 0 {
-		t.gap = shortestGap
-	}
-	t.gap = min(t.gap, longestGap)
-	t.nextVisit = now.Add(t.gap)
-	return settled
-}
-
-var stateAfter = map[stager.State]job.FileState{
-	stager.OnTape:  job.FileUnknown,
-	stager.Pending: job.FileStaging,
-	stager.OnDisk:  job.FileReady,
-	stager.Failed:  job.FileError,
 }

@@ -53,6 +53,7 @@ type Staging struct {
 	WindowFiles  int      `toml:"window_files"`
 	PollInterval Duration `toml:"poll_interval"`
 	Timeout      Duration `toml:"timeout"`
+	Deadline     Duration `toml:"deadline"`
 }
 
 // Callbacks is the [callbacks] table.
@@ -68,7 +69,7 @@ func defaults(home Home) *Config {
 	return &Config{
 		Home:      home,
 		Farm:      Farm{Backend: Local, Timeout: Duration{Duration: 2 * time.Minute}, CheckInterval: Duration{Duration: time.Minute}},
-		Staging:   Staging{WindowFiles: 1500, PollInterval: Duration{Duration: 30 * time.Second}, Timeout: Duration{Duration: 10 * time.Minute}},
+		Staging:   Staging{WindowFiles: 1500, PollInterval: Duration{Duration: 30 * time.Second}, Timeout: Duration{Duration: 10 * time.Minute}, Deadline: Duration{Duration: 12 * time.Hour}},
 		Callbacks: Callbacks{TimeLimit: Duration{Duration: 5 * time.Minute}, Parallel: 8},
 	}
 }

@@ -18,6 +18,7 @@ import (
 
 	"crs/internal/storage"
 	"crs/jobfile"
+	"crs/stager/backends"
 )
 
 // ErrNoConfig means that the home folder has no crs.toml.
@@ -75,7 +76,7 @@ func (c *Config) mergeStores(s *source) {
 	for _, written := range slices.Sorted(maps.Keys(c.Stores)) {
 		name, store := strings.ToUpper(written), c.Stores[written]
 		store.Kind = cmp.Or(strings.ToLower(store.Kind), stores[name].Kind)
-		err := store.Validate()
+		err := cmp.Or(store.Validate(), backends.Validate(store))
 		switch {
 		case seen[name] != "":
 			err = fmt.Errorf("repeats [store.%s]; the names of stores ignore case", seen[name])
@@ -107,6 +108,7 @@ func (c *Config) check(s *source) {
 	require(c.Staging.WindowFiles > 0, "staging.window_files", positive)
 	require(c.Staging.PollInterval.Duration > 0, "staging.poll_interval", positive)
 	require(c.Staging.Timeout.Duration > 0, "staging.timeout", positive)
+	require(c.Staging.Deadline.Duration > 0, "staging.deadline", positive)
 	require(c.Callbacks.TimeLimit.Duration > 0, "callbacks.time_limit", positive)
 	require(c.Callbacks.Parallel > 0, "callbacks.parallel", positive)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"sync"
+	"syscall"
 	"time"
 
 	"crs/internal/tapesim/library"
@@ -14,6 +15,8 @@ import (
 type Stats struct {
 	Mounts          int            `json:"mounts"`
 	Requests        map[string]int `json:"requests"`    // for each file, those that found it neither cached nor on its way
+	Asks            map[string]int `json:"asks"`        // for each file, all requests through REST or the staging command
+	Pins            int            `json:"pins"`        // those that have been neither cancelled nor released
 	Outstanding     int            `json:"outstanding"` // files on their way
 	PeakOutstanding int            `json:"peak_outstanding"`
 	Connections     int            `json:"connections"`
@@ -27,19 +30,23 @@ type Stats struct {
 type archive struct {
 	mu sync.Mutex
 	catalog
-	library *library.Library
-	stats   Stats
-	paused  bool
-	synced  time.Time   // the real time that the library's time stands for
-	alarm   *time.Timer // for the library's next event
+	library  *library.Library
+	stats    Stats
+	paused   bool
+	down     bool
+	requests map[string]map[string]*ticket // by id and path
+	lastID   int
+	synced   time.Time   // the real time that the library's time stands for
+	alarm    *time.Timer // for the library's next event
 }
 
 func newArchive(root string, o Options) *archive {
 	a := &archive{
-		catalog: catalog{root: root, options: o, byPath: map[string]*entry{}},
-		library: library.New(o.Drives),
-		stats:   Stats{Requests: map[string]int{}},
-		synced:  time.Now(),
+		catalog:  catalog{root: root, options: o, byPath: map[string]*entry{}},
+		library:  library.New(o.Drives),
+		stats:    Stats{Requests: map[string]int{}, Asks: map[string]int{}},
+		requests: map[string]map[string]*ticket{},
+		synced:   time.Now(),
 	}
 	a.scan()
 	a.mu.Lock()
@@ -84,7 +91,7 @@ func (a *archive) catchUp() {
 
 // isCached purges by the age of the staging, as HPSS does, and not of the last read.
 func (a *archive) isCached(e *entry) bool {
-	return e.cached && (a.options.PurgeAfter < 0 || a.library.Now()-e.cachedAt < a.options.PurgeAfter)
+	return e.cached && (e.pins > 0 || a.options.PurgeAfter < 0 || a.library.Now()-e.cachedAt < a.options.PurgeAfter)
 }
 
 // stage takes the lock, and waits until each file has been cached. If any is
@@ -101,11 +108,19 @@ func (a *archive) stage(ctx context.Context, paths []string) (faults map[string]
 			if e, info, err := a.find(p); err != nil {
 				faults[p] = err
 			} else if e != nil && info.Size() > 0 && !a.isCached(e) {
-				entries, names = append(entries, e), append(names, p)
+				switch e.strike() {
+				case Unreadable:
+					faults[p] = syscall.EIO
+				case Stuck:
+					signals = append(signals, nil)
+				case Hollow, Dropped:
+				default:
+					entries, names = append(entries, e), append(names, p)
+				}
 			}
 		}
 		if len(faults) > 0 {
-			entries = nil
+			entries, signals = nil, nil
 		}
 		for i, e := range entries {
 			signals = append(signals, a.request(names[i], e))
@@ -166,5 +181,6 @@ func (a *archive) purge(paths []string) error {
 func (a *archive) snapshot() Stats {
 	s := a.stats
 	s.Mounts, s.VirtualSeconds, s.Requests = a.library.Mounts(), a.library.Now().Seconds(), maps.Clone(s.Requests)
+	s.Asks = maps.Clone(s.Asks)
 	return s
 }

@@ -29,6 +29,8 @@ type entry struct {
 
 	arrived chan struct{} // closed on arrival; nil unless requested
 	waiters int
+	pins    int
+	fault   Fault
 }
 
 // local returns where the file with a clean, absolute HPSS path really is.

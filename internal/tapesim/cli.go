@@ -2,11 +2,16 @@ package tapesim
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"math"
+	"net"
+	"net/http"
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -25,7 +30,7 @@ func Main(args []string) int {
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
 	root.SetErrPrefix("tapesim:")
-	root.AddCommand(serveCommand(), hsiCommand(&exit))
+	root.AddCommand(serveCommand(), hsiCommand(&exit), stagingCommand(), faultCommand())
 	root.AddCommand(controlCommands()...)
 	root.SetArgs(args)
 	if root.Execute() != nil {
@@ -38,6 +43,7 @@ func serveCommand() *cobra.Command {
 	var (
 		o    Options
 		size string
+		port uint16
 	)
 	cmd := &cobra.Command{
 		Use:   "serve ROOT",
@@ -63,12 +69,23 @@ starts on tape. ROOT/.tapesim/hsi is the program to name as hsi in crs.toml.`,
 			if err != nil {
 				return err
 			}
+			if cmd.Flags().Changed("rest") {
+				listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
+				if err != nil {
+					return errors.Join(err, server.Close())
+				}
+				api := http.Server{Handler: server.REST(RESTOptions{}), ReadHeaderTimeout: time.Minute}
+				defer api.Close()
+				go func() { _ = api.Serve(listener) }() // until Close
+				fmt.Printf("url = \"http://%s\"\n", listener.Addr())
+			}
 			fmt.Printf("ready: hsi = %q\n", server.HSI())
 			<-ctx.Done()
 			return server.Close()
 		},
 	}
 	f := cmd.Flags()
+	f.Uint16Var(&port, "rest", 0, "also serve the Tape REST API on this loopback port (0: any)")
 	f.Float64Var(&o.Speed, "speed", defaults.Speed, "simulated seconds in a real one")
 	f.IntVar(&o.Drives, "drives", defaults.Drives, "tape drives")
 	f.StringVar(&size, "file-size", humanize.Bytes(uint64(defaults.FileSize)), "what every file counts as on tape")
@@ -99,8 +116,51 @@ func hsiCommand(exit *int) *cobra.Command {
 	}
 }
 
+func stagingCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "stage ROOT VERB",
+		Short:   "Answer as a site's staging command",
+		Example: "  echo /raw/a.daq | tapesim stage /tmp/hpss locate",
+		Args:    cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			input, err := io.ReadAll(os.Stdin)
+			if err != nil {
+				return err
+			}
+			out, err := ask[string](cmd.Context(), args[0], "stage", stageCall{args[1], string(input)})
+			fmt.Print(out)
+			return err
+		},
+	}
+}
+
+func faultCommand() *cobra.Command {
+	var times int
+	cmd := &cobra.Command{
+		Use:     "fault ROOT stuck|hollow|dropped|unreadable PATH",
+		Short:   "Make the requests for a file go wrong",
+		Example: "  tapesim fault /tmp/hpss stuck /raw/a.daq --times 1",
+		Args:    cobra.ExactArgs(3),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return Control{args[0]}.Inject(cmd.Context(), Fault{FaultKind(args[1]), args[2], times})
+		},
+	}
+	cmd.Flags().IntVar(&times, "times", 0, "how many requests it befalls (default: all)")
+	return cmd
+}
+
 func controlCommands() []*cobra.Command {
 	return []*cobra.Command{{
+		Use:   "down ROOT",
+		Short: "Begin an outage, in which every call fails",
+		Args:  cobra.ExactArgs(1),
+		RunE:  func(cmd *cobra.Command, args []string) error { return Control{args[0]}.Outage(cmd.Context(), true) },
+	}, {
+		Use:   "up ROOT",
+		Short: "End an outage",
+		Args:  cobra.ExactArgs(1),
+		RunE:  func(cmd *cobra.Command, args []string) error { return Control{args[0]}.Outage(cmd.Context(), false) },
+	}, {
 		Use:     "purge ROOT [PATH...]",
 		Short:   "Drop files, or all of them, from the cache",
 		Example: "  tapesim purge /tmp/hpss /raw/a.daq",

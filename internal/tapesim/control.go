@@ -38,6 +38,18 @@ func (c Control) Resume(ctx context.Context) error {
 	return err
 }
 
+// Outage begins or ends a time in which every call fails. The library keeps its requests and works on.
+func (c Control) Outage(ctx context.Context, down bool) error {
+	_, err := ask[struct{}](ctx, c.Root, "outage", down)
+	return err
+}
+
+// Inject gives a file a fault, in place of any that it has.
+func (c Control) Inject(ctx context.Context, f Fault) error {
+	_, err := ask[struct{}](ctx, c.Root, "fault", f)
+	return err
+}
+
 // ask calls a function that the server offers through handle.
 func ask[Out, In any](ctx context.Context, root, name string, in In) (out Out, err error) {
 	body, err := json.Marshal(in)

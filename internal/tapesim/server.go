@@ -89,6 +89,18 @@ func (s *Server) routes() http.Handler {
 		a.locked(func() { a.paused = paused })
 		return struct{}{}, nil
 	})
+	handle(mux, "outage", func(_ context.Context, down bool) (struct{}, error) {
+		a.locked(func() { a.down = down })
+		return struct{}{}, nil
+	})
+	handle(mux, "fault", func(_ context.Context, f Fault) (_ struct{}, err error) {
+		a.locked(func() { err = a.inject(f) })
+		return struct{}{}, err
+	})
+	handle(mux, "stage", func(_ context.Context, c stageCall) (out string, err error) {
+		a.locked(func() { out, err = a.answerStaging(c) })
+		return out, err
+	})
 	return mux
 }
 

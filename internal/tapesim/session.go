@@ -45,8 +45,11 @@ type session struct {
 }
 
 func (a *archive) answer(ctx context.Context, c call) answer {
-	admitted := false
-	a.locked(func() { admitted = a.connect() })
+	var admitted, down bool
+	a.locked(func() { admitted, down = !a.down && a.connect(), a.down })
+	if down {
+		return answer{Stderr: "*** hsi: The tape system is down [-50: HPSS_ECONN]\n", Exit: exitFailed}
+	}
 	if !admitted {
 		return answer{Stderr: "*** hsi: Too many connections [-50: HPSS_ECONN]\n", Exit: exitFailed}
 	}

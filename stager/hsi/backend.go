@@ -11,7 +11,7 @@ import (
 )
 
 // defaultConnections leaves room for transfers under NERSC's limit of 15 for a user.
-const defaultConnections = 10
+const defaultConnections = 5
 
 // Backend is a stager.Backend. hsi has no names for requests and no way to
 // release a file: a request lasts as long as the session that waits for it.
@@ -22,7 +22,7 @@ type Backend struct {
 
 var _ stager.Backend = (*Backend)(nil)
 
-// New returns a back end that runs at most the given number of copies of program at once, or 10 if that is 0.
+// New returns a back end that runs at most the given number of copies of program at once, or 5 if that is 0.
 func New(program string, connections int) *Backend {
 	client := hsi.Client{Program: program}
 	// One connection is kept for listings.
@@ -73,7 +73,7 @@ func (b *Backend) Poll(ctx context.Context, requests []stager.Request) ([]stager
 		if listed := status(f); listed.State != stager.OnTape {
 			known[i] = listed
 		}
-		if known[i].State == stager.OnDisk || known[i].State == stager.Failed {
+		if known[i].State != stager.Pending {
 			settled = append(settled, paths[i])
 		}
 	}
@@ -101,7 +101,9 @@ func status(f hsi.File) stager.Status {
 	switch {
 	case hsi.Lasting(f.Err):
 		return stager.Status{State: stager.Failed, Reason: f.Err.Error()}
-	case f.Err != nil || f.OnTape:
+	case f.Err != nil:
+		return stager.Status{State: stager.OnTape, Reason: f.Err.Error()}
+	case f.OnTape:
 		return stager.Status{State: stager.OnTape}
 	}
 	return stager.Status{State: stager.OnDisk}

@@ -27,11 +27,11 @@ type sessions struct {
 	wg     sync.WaitGroup
 
 	mu      sync.Mutex
-	live    map[*session]bool   // until the process has ended
-	holder  map[string]*session // of each wanted file that has a session
-	waiting map[string]bool     // the wanted files that have none
-	failed  map[string]error    // lasting errors, until Poll reports them
-	failure error               // of a whole session, until Request reports it
+	live    map[*session]bool        // until the process has ended
+	holder  map[string]*session      // of each wanted file that has a session
+	waiting map[string]bool          // the wanted files that have none
+	failed  map[string]stager.Status // of files that a session gave up on, until Poll reports them
+	failure error                    // of a whole session, until Request reports it
 }
 
 type session struct {
@@ -42,7 +42,7 @@ type session struct {
 func newSessions(client hsi.Client, limit int) *sessions {
 	return &sessions{
 		client: client, limit: limit,
-		live: map[*session]bool{}, holder: map[string]*session{}, waiting: map[string]bool{}, failed: map[string]error{},
+		live: map[*session]bool{}, holder: map[string]*session{}, waiting: map[string]bool{}, failed: map[string]stager.Status{},
 	}
 }
 
@@ -118,12 +118,12 @@ func (s *sessions) finish(ended *session, paths []string, faults map[string]erro
 		}
 		delete(s.holder, p)
 		switch fault := faults[p]; {
-		case hsi.Lasting(fault):
-			s.failed[p] = fault
-		case fault == nil && len(faults) > 0: // another file's error may have stopped the batch
+		case fault != nil:
+			s.failed[p] = status(hsi.File{Err: fault})
+		case len(faults) > 0: // another file's error may have stopped the batch
 			s.waiting[p] = true
 		case err != nil:
-			s.failure = err
+			s.failure, s.failed[p] = err, stager.Status{State: stager.OnTape, Outage: true}
 		}
 	}
 	s.dispatch()
@@ -135,8 +135,8 @@ func (s *sessions) statuses(paths []string) []stager.Status {
 	defer s.mu.Unlock()
 	statuses := make([]stager.Status, len(paths))
 	for i, p := range paths {
-		if err := s.failed[p]; err != nil {
-			statuses[i] = status(hsi.File{Err: err})
+		if failed, ok := s.failed[p]; ok {
+			statuses[i] = failed
 		} else if s.waiting[p] || s.holder[p] != nil {
 			statuses[i].State = stager.Pending
 		}

@@ -23,6 +23,7 @@ import (
 	"crs/jobfile"
 	"crs/logserver"
 	"crs/schema"
+	"crs/stager/backends"
 	"crs/submitd"
 )
 
@@ -30,6 +31,10 @@ func checks(cfg *config.Config) []check {
 	all := []check{{"config", checkHome}, {"programs", checkPrograms}, {"database", checkDatabase}, {"farm", checkFarm}}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Stores)) {
 		all = append(all, check{"store " + name, checkStore(name)})
+		// A store that stages by default has had its hsi tried by the check above.
+		if store := cfg.Stores[name]; store.Staging.Kind != "" && backends.Kind(store) != "none" {
+			all = append(all, check{"staging " + name, checkStaging(store)})
+		}
 	}
 	return append(all, checkDaemon(daemon.Logserver, checkLogserver), checkDaemon(daemon.Submitd, checkSubmitd))
 }
@@ -140,6 +145,21 @@ func checkStore(name string) func(context.Context, *config.Config) finding {
 		default:
 			return fail(err, "")
 		}
+	}
+}
+
+// checkStaging asks about a file that need not exist: any answer shows that the tape system is there and lets CRS in.
+func checkStaging(store storage.Config) func(context.Context, *config.Config) finding {
+	return func(ctx context.Context, _ *config.Config) finding {
+		backend, err := backends.Open(store)
+		if err == nil {
+			defer backend.Close()
+			_, err = backend.Locate(ctx, []string{filepath.Join("/", store.Staging.StorePrefix, "crs-doctor")})
+		}
+		if err != nil {
+			return fail(err, "Check the store's staging table in crs.toml, and that the tape system is up.")
+		}
+		return pass(backends.Kind(store))
 	}
 }
 

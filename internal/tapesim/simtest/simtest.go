@@ -3,6 +3,7 @@ package simtest
 
 import (
 	"cmp"
+	"net/http"
 	"os"
 	"path/filepath"
 	"testing"
@@ -14,9 +15,10 @@ import (
 
 // Sim is a simulator that lasts as long as its test.
 type Sim struct {
-	HSI  string // the program
-	Root string
-	t    testing.TB
+	HSI    string // the program
+	Root   string
+	t      testing.TB
+	server *tapesim.Server
 }
 
 // Start serves a new folder with the given files on tape, each holding its own HPSS path.
@@ -31,7 +33,7 @@ func Start(t testing.TB, o tapesim.Options, paths ...string) Sim {
 	server, err := tapesim.Start(s.Root, testbed.Program(t, "tapesim"), o)
 	s.must(err)
 	t.Cleanup(func() { s.must(server.Close()) })
-	s.HSI = server.HSI()
+	s.HSI, s.server = server.HSI(), server
 	return s
 }
 
@@ -51,6 +53,20 @@ func (s Sim) Resume() { s.must(s.control().Resume(s.t.Context())) }
 
 // Purge drops files from the cache, or all if none is given.
 func (s Sim) Purge(paths ...string) { s.must(s.control().Purge(s.t.Context(), paths...)) }
+
+// REST returns the Tape REST API, for httptest to serve.
+func (s Sim) REST(o tapesim.RESTOptions) http.Handler { return s.server.REST(o) }
+
+// Command returns the staging command.
+func (s Sim) Command() []string { return []string{testbed.Program(s.t, "tapesim"), "stage", s.Root} }
+
+// Outage begins or ends an outage.
+func (s Sim) Outage(down bool) { s.must(s.control().Outage(s.t.Context(), down)) }
+
+// Inject makes a file's next requests go wrong, or all of them if times is 0.
+func (s Sim) Inject(kind tapesim.FaultKind, path string, times int) {
+	s.must(s.control().Inject(s.t.Context(), tapesim.Fault{Kind: kind, Path: path, Times: times}))
+}
 
 // Stats returns the library's counters.
 func (s Sim) Stats() tapesim.Stats {
