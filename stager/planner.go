@@ -14,7 +14,9 @@ type File struct{ Store, Path string }
 // Input is a file that a job needs staged.
 type Input struct {
 	File  File
-	Place Place
+	Place Place // without a tape, the order of paths stands in for position
+	// OnDisk says that the file was cached when it was located, so it probably costs no drive time.
+	OnDisk bool
 }
 
 // Job is what the planner knows of a job.
@@ -22,15 +24,10 @@ type Job struct {
 	ID     job.ID
 	Queue  string
 	Inputs []Input // a file may be named more than once
+	Urgent bool    // its tape goes next
 	// Admitted is for a job that was STAGING or in the farm before a restart.
 	// It is admitted whatever the room, and even if its queue is paused.
 	Admitted bool
-}
-
-// Limits bounds the window: the files that are requested or wait in the cache. Zero is no limit.
-type Limits struct {
-	Files int
-	Bytes int64
 }
 
 // Queue is a queue's claim on the window. One without weight gets only the room that no other wants.
@@ -45,6 +42,8 @@ type Plan struct {
 	Ready   []job.ID // admitted, with every input on disk; listed once each time that becomes true
 	Request []File   // entered the window, in order of preference
 	Release []File   // left the window, as no admitted job needs them
+	Renew   []File   // stay in the window, but have outlived the cache and are to be requested again
+	Unready []job.ID // were ready, and now wait for such files
 }
 
 // Planner admits jobs to the window. It admits a job with all of its files or
@@ -76,7 +75,7 @@ type entry struct {
 }
 
 // NewPlanner returns an empty planner that follows CRS's order.
-func NewPlanner(limits Limits) *Planner {
+func NewPlanner(limits Settings) *Planner {
 	return &Planner{
 		jobs:    map[job.ID]*entry{},
 		backlog: backlog{files: map[fileKey]*file{}, order: crsOrder{}},
@@ -115,7 +114,7 @@ func (p *Planner) Remove(id job.ID) {
 }
 
 // Arrived records that a file of the window is on disk. Other files are ignored.
-func (p *Planner) Arrived(name File) {
+func (p *Planner) Arrived(name File, _ time.Time) {
 	s := p.backlog.slot(name)
 	if s == nil || s.onDisk {
 		return

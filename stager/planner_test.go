@@ -28,13 +28,13 @@ func files(paths string) (list []File) {
 func newJob(id job.ID, queue, paths string) Job {
 	j := Job{ID: id, Queue: queue}
 	for _, f := range files(paths) {
-		j.Inputs = append(j.Inputs, Input{f, Place{Size: 10}})
+		j.Inputs = append(j.Inputs, Input{File: f, Place: Place{Size: 10}})
 	}
 	return j
 }
 
 // plannerOf holds jobs numbered from 1, each given as its paths.
-func plannerOf(limits Limits, jobs ...string) *Planner {
+func plannerOf(limits Settings, jobs ...string) *Planner {
 	p := NewPlanner(limits)
 	for i, paths := range jobs {
 		p.Add(newJob(job.ID(i+1), "q", paths), noon)
@@ -63,15 +63,15 @@ func TestCRSOrder(t *testing.T) {
 		"all share a calibration": {[]string{"c a", "c b", "c d", "c d"}, ids{1, 3, 4, 2}, "c a d b"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			wantStep(t, plannerOf(Limits{}, c.jobs...), Plan{Admit: c.admit, Request: files(c.request)})
+			wantStep(t, plannerOf(Settings{}, c.jobs...), Plan{Admit: c.admit, Request: files(c.request)})
 		})
 	}
 }
 
 func TestFileNeededAgainStaysOnDisk(t *testing.T) {
-	p := plannerOf(Limits{Files: 1}, "a", "b")
+	p := plannerOf(Settings{Files: 1}, "a", "b")
 	wantStep(t, p, Plan{Admit: ids{1}, Request: files("a")})
-	p.Arrived(hpss("a"))
+	p.Arrived(hpss("a"), noon)
 	wantStep(t, p, Plan{Ready: ids{1}})
 	p.Remove(1)
 	p.Add(newJob(3, "q", "a"), noon)
@@ -82,7 +82,7 @@ func TestFileNeededAgainStaysOnDisk(t *testing.T) {
 
 func TestBigJobOutlastsAStreamOfFreeOnes(t *testing.T) {
 	for _, big := range []string{"x y", "x y z"} { // the size of the window, and more
-		p := plannerOf(Limits{Bytes: 20}, "a", big)
+		p := plannerOf(Settings{Bytes: 20}, "a", big)
 		wantStep(t, p, Plan{Admit: ids{1}, Request: files("a")})
 		p.Add(newJob(3, "q", "a"), noon)
 		wantStep(t, p, Plan{Admit: ids{3}})
@@ -97,7 +97,7 @@ func TestBigJobOutlastsAStreamOfFreeOnes(t *testing.T) {
 
 func TestQueuesShareByWeight(t *testing.T) {
 	for window, want := range map[int]map[string]int{40: {"big": 30, "small": 10}, 4: {"big": 3, "small": 1}} {
-		p := NewPlanner(Limits{Files: window})
+		p := NewPlanner(Settings{Files: window})
 		p.SetQueues(map[string]Queue{"big": {Weight: 3}, "small": {Weight: 1}, "paused": {Weight: 9, Paused: true}})
 		queueOf := func(id job.ID) string { return []string{"small", "big", "paused", "unknown"}[id/1000] }
 		var held ids
@@ -122,7 +122,7 @@ func TestQueuesShareByWeight(t *testing.T) {
 }
 
 func TestQueuesTakeTurnsAtAWindowOfOne(t *testing.T) {
-	p := plannerOf(Limits{Files: 1}, "a", "b", "c")
+	p := plannerOf(Settings{Files: 1}, "a", "b", "c")
 	p.Add(newJob(4, "r", "d"), noon)
 	var order ids
 	for i := range 4 {
@@ -138,7 +138,7 @@ func TestQueuesTakeTurnsAtAWindowOfOne(t *testing.T) {
 func BenchmarkMillionJobs(b *testing.B) {
 	for name, shared := range map[string]string{"alone": "", "sharing": " /calibration"} {
 		b.Run(name, func(b *testing.B) {
-			p := NewPlanner(Limits{Files: 5000})
+			p := NewPlanner(Settings{Files: 5000})
 			var last job.ID
 			add := func() {
 				last++
@@ -151,7 +151,7 @@ func BenchmarkMillionJobs(b *testing.B) {
 			held := plan.Admit
 			for b.Loop() {
 				for _, f := range plan.Request {
-					p.Arrived(f)
+					p.Arrived(f, noon)
 				}
 				p.Remove(held[0])
 				add()

@@ -14,7 +14,7 @@ import (
 // model is what a caller can know from its own calls and the plans. It drives two planners, which must agree.
 type model struct {
 	planners        [2]*Planner
-	limits          Limits
+	limits          Settings
 	queues          map[string]Queue
 	jobs            map[job.ID]Job
 	admitted, ready map[job.ID]bool
@@ -31,7 +31,7 @@ func sizeOf(f File) int64 { return int64(len(f.Path)) }
 
 func TestPlannerKeepsItsRules(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		limits := Limits{rapid.IntRange(0, 5).Draw(t, "files"), rapid.Int64Range(0, 12).Draw(t, "bytes")}
+		limits := Settings{Files: rapid.IntRange(0, 5).Draw(t, "files"), Bytes: rapid.Int64Range(0, 12).Draw(t, "bytes")}
 		m := &model{
 			planners: [2]*Planner{NewPlanner(limits), NewPlanner(limits)}, limits: limits,
 			jobs: map[job.ID]Job{}, admitted: map[job.ID]bool{}, ready: map[job.ID]bool{},
@@ -69,7 +69,7 @@ func (m *model) setQueues(queues map[string]Queue) {
 func (m *model) add(t *rapid.T) {
 	j := Job{ID: someID.Draw(t, "id"), Queue: someQueue.Draw(t, "queue"), Admitted: rapid.IntRange(0, 9).Draw(t, "restart") == 5}
 	for _, f := range rapid.SliceOfN(someFile, 0, 4).Draw(t, "inputs") {
-		j.Inputs = append(j.Inputs, Input{f, Place{Size: sizeOf(f)}})
+		j.Inputs = append(j.Inputs, Input{File: f, Place: Place{Size: sizeOf(f)}})
 	}
 	m.forget(j.ID)
 	m.jobs[j.ID] = j
@@ -96,7 +96,7 @@ func (m *model) arrive(t *rapid.T) {
 		if m.window[f] {
 			m.onDisk[f] = true
 			for _, p := range m.planners {
-				p.Arrived(f)
+				p.Arrived(f, noon)
 			}
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 // window keeps account of the files that admitted jobs hold.
 type window struct {
-	limits  Limits
+	limits  Settings
 	used    usage
 	jobs    int     // admitted jobs that hold any file
 	tickets int64   // admissions so far
@@ -124,12 +124,12 @@ type usage struct {
 func (u *usage) add(f *file)      { u.files, u.bytes = u.files+1, u.bytes+f.size }
 func (u *usage) subtract(f *file) { u.files, u.bytes = u.files-1, u.bytes-f.size }
 
-func (u *usage) within(l Limits) bool {
+func (u *usage) within(l Settings) bool {
 	return (l.Files == 0 || u.files <= l.Files) && (l.Bytes == 0 || u.bytes <= l.Bytes)
 }
 
 // fraction is how much of the window u is, by whichever limit it is nearer to.
-func (u *usage) fraction(l Limits) (part float64) {
+func (u *usage) fraction(l Settings) (part float64) {
 	if l.Files > 0 {
 		part = float64(u.files) / float64(l.Files)
 	}

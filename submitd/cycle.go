@@ -35,7 +35,7 @@ func newScheduler(site *site, db *schema.Leader, start func(call)) *scheduler {
 		site: site, db: db, start: start,
 		jobs:      map[job.ID]*tracked{},
 		queues:    map[string]*queue{},
-		planner:   stager.NewPlanner(stager.Limits{Files: site.cfg.Staging.WindowFiles}),
+		planner:   stager.NewPlanner(stager.Settings{Files: site.cfg.Staging.WindowFiles}),
 		tapes:     newTapeSystems(site.stagers),
 		pool:      newPool(),
 		callbacks: callbacks{running: map[int64]bool{}, due: true},

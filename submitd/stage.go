@@ -17,7 +17,7 @@ func (s *scheduler) stage(ctx context.Context) error {
 	}
 	for _, f := range plan.Request {
 		if s.tape(f.Store).enter(f.Path, s.now) {
-			s.planner.Arrived(f)
+			s.planner.Arrived(f, s.now)
 		}
 	}
 	for _, t := range s.tapes {
@@ -67,7 +67,7 @@ func (s *scheduler) visit(ctx context.Context, t *tapeSystem) {
 		for _, a := range t.report(e, s.now, s.cfg.Staging) {
 			f := stager.File{Store: t.store, Path: a.path}
 			if a.State == stager.OnDisk {
-				s.planner.Arrived(f)
+				s.planner.Arrived(f, s.now)
 			} else if err := s.failInput(ctx, f, a.Reason); err != nil {
 				return err
 			}
