@@ -8,7 +8,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"crs/internal/config"
 	"crs/internal/job"
+	"crs/schema"
 )
 
 // dispatch shares out the free slots, and begins an attempt for each job that gets one.
@@ -21,6 +23,12 @@ func (s *scheduler) dispatch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// The farm starts jobs in the order that they come, so the queues stay mixed.
+	turn := make(map[job.ID]int, len(ids))
+	for i, id := range ids {
+		turn[id] = i
+	}
+	slices.SortFunc(begun, func(a, b schema.OpenAttempt) int { return turn[a.Job] - turn[b.Job] })
 	for _, open := range begun {
 		s.addAttempt(open)
 	}
@@ -56,17 +64,21 @@ func (s *scheduler) choose() (ids []job.ID) {
 	for _, name := range slices.Sorted(maps.Keys(s.queues)) {
 		q := s.queues[name]
 		free -= q.inFarm
-		d := demand{priority: q.Priority, inFarm: q.inFarm, waiting: q.waiting, owed: q.owed}
+		d := demand{priority: q.Priority, waiting: q.waiting, inFarm: q.inFarm, running: q.running, owed: q.owed}
 		if q.Paused {
 			d.waiting = 0
 		}
 		queues, demands = append(queues, q), append(demands, d)
 	}
+	s.pool.horizon.steer(demands, min(s.now.Sub(s.pool.lastShared), 10*tick), s.pool.meanAge(s.now))
+	s.pool.lastShared = s.now
 	goal := targets(slots, demands)
-	s.accrue(queues, demands, goal)
+	for i, q := range queues {
+		q.owed, q.target = demands[i].owed, goal[i]
+	}
 
 	for free > 0 && len(ids) < maxSubmit {
-		i := nextQueue(demands, goal)
+		i := nextQueue(demands, goal, s.pool.horizon)
 		if i < 0 {
 			break
 		}
@@ -89,14 +101,24 @@ func (s *scheduler) choose() (ids []job.ID) {
 	return ids
 }
 
-// accrue keeps count of the fractions of a slot that each waiting queue has gone without.
-func (s *scheduler) accrue(queues []*queue, demands []demand, goal []float64) {
-	elapsed := min(s.now.Sub(s.pool.lastShared), 10*tick).Seconds()
-	s.pool.lastShared = s.now
-	for i, q := range queues {
-		q.owed += elapsed * max(-1, min(1, goal[i]-float64(q.inFarm)))
-		if demands[i].waiting == 0 {
-			q.owed = 0
-		}
+// slotLimit is how many cores' worth of attempts the farm should have.
+func (s *scheduler) slotLimit() int {
+	total := s.pool.slots.Total
+	switch {
+	case s.cfg.Farm.Slots > 0:
+		return s.cfg.Farm.Slots
+	case s.cfg.Farm.Backend == config.Local:
+		return total
 	}
+	// Other users may hold much of the pool. Some jobs always wait beyond what can be had,
+	// to compete for more, and as HTCondor gives up a machine unless the next job is there.
+	ours := min(max(s.pool.room, s.running()), total)
+	return ours + max(8, ours/5)
+}
+
+func (s *scheduler) running() (cores int) {
+	for _, q := range s.queues {
+		cores += q.running
+	}
+	return cores
 }

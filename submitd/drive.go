@@ -71,6 +71,7 @@ func (s *scheduler) countSlots() {
 	}, func(err error) error {
 		if err == nil {
 			p.slots, p.nextCount = slots, s.now.Add(s.cfg.Farm.CheckInterval.Duration)
+			p.room = s.running() + slots.Free
 			s.reconsiderTooBig()
 		}
 		return nil

@@ -35,6 +35,7 @@ func (s *scheduler) observe(ctx context.Context, reports []farm.Report) error {
 		switch r.Status {
 		case farm.Running:
 			s.pool.unstick(a)
+			a.setStarted(true)
 		case farm.Ended:
 			a.reason = r.Reason
 			s.pool.gone[a.Job] = a

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"crs/internal/config"
 	"crs/internal/farm"
 	"crs/internal/job"
 	"crs/schema"
@@ -28,12 +27,16 @@ type pool struct {
 	submitted int // counts the submits that succeeded
 	stuck     int // counts the attempts that have given back their slots
 
+	added      int   // counts the attempts, to order them
+	beganSum   int64 // of the open attempts, in Unix milliseconds
 	slots      farm.Slots
+	room       int             // the cores that were ours or free at the last count
 	tooBig     map[job.ID]bool // jobs out of line because they fit no machine
 	cursor     string
 	nextCheck  time.Time
 	nextCount  time.Time
 	lastShared time.Time
+	horizon    horizon
 
 	submit, release, remove, check, count, settle lane
 }
@@ -43,6 +46,8 @@ type attempt struct {
 	schema.OpenAttempt
 	queue   *queue
 	cores   int // that it counts for in its queue; 0 once it is stuck
+	turn    int
+	started bool
 	machine string
 	reason  string // the farm's, for its end
 	// unwanted means that its job has moved on, so it is to be removed.
@@ -58,14 +63,10 @@ type attempt struct {
 
 type set map[job.ID]*attempt
 
-// first returns up to n attempts, in order of job.
+// first returns the n oldest attempts.
 func (s set) first(n int) []*attempt {
-	ids := slices.Sorted(maps.Keys(s))
-	attempts := make([]*attempt, min(n, len(ids)))
-	for i := range attempts {
-		attempts[i] = s[ids[i]]
-	}
-	return attempts
+	attempts := slices.SortedFunc(maps.Values(s), func(a, b *attempt) int { return a.turn - b.turn })
+	return attempts[:min(n, len(attempts))]
 }
 
 func newPool() pool {
@@ -108,7 +109,9 @@ func (s *scheduler) sweepSpool() {
 }
 
 func (s *scheduler) addAttempt(open schema.OpenAttempt) {
-	a := &attempt{OpenAttempt: open, queue: s.queue(open.Description.Queue)}
+	a := &attempt{OpenAttempt: open, queue: s.queue(open.Description.Queue), turn: s.pool.added}
+	s.pool.added++
+	s.pool.beganSum += a.BeganAt.UnixMilli()
 	a.setCores(max(open.Description.Resources.CPUs, 1))
 	s.pool.attempts[a.Job] = a
 	if a.Ticket == "" {
@@ -120,7 +123,9 @@ func (s *scheduler) addAttempt(open schema.OpenAttempt) {
 
 func (s *scheduler) dropAttempt(a *attempt) {
 	s.pool.unstick(a)
+	a.setStarted(false)
 	a.setCores(0)
+	s.pool.beganSum -= a.BeganAt.UnixMilli()
 	delete(s.pool.attempts, a.Job)
 	delete(s.pool.byTicket, farm.Ticket(a.Ticket))
 	delete(s.pool.toRemove, farm.Ticket(a.Ticket))
@@ -131,6 +136,16 @@ func (s *scheduler) dropAttempt(a *attempt) {
 func (a *attempt) setCores(n int) {
 	a.queue.inFarm += n - a.cores
 	a.cores = n
+}
+
+// setStarted counts an attempt, which is not stuck, as running or not.
+func (a *attempt) setStarted(started bool) {
+	if started && !a.started {
+		a.queue.running += a.cores
+	} else if !started && a.started {
+		a.queue.running -= a.cores
+	}
+	a.started = started
 }
 
 // checkWanted has an attempt removed if its job was killed, destroyed, held or evicted.
@@ -154,7 +169,7 @@ const maxStuck = 5000
 // stick gives back the slots of an attempt that the farm won't take or can't
 // place, so that jobs which can't run don't hide those behind them.
 func (p *pool) stick(a *attempt) {
-	if a.cores > 0 && p.stuck < maxStuck {
+	if a.cores > 0 && !a.started && p.stuck < maxStuck {
 		a.setCores(0)
 		p.stuck++
 	}
@@ -167,16 +182,9 @@ func (p *pool) unstick(a *attempt) {
 	}
 }
 
-// slotLimit is how many cores' worth of attempts the farm should have.
-func (s *scheduler) slotLimit() int {
-	total := s.pool.slots.Total
-	switch {
-	case s.cfg.Farm.Slots > 0:
-		return s.cfg.Farm.Slots
-	case s.cfg.Farm.Backend == config.Local:
-		return total
-	default:
-		// HTCondor gives up a machine unless the next job is already waiting.
-		return total + max(8, total/10)
+func (p *pool) meanAge(now time.Time) time.Duration {
+	if len(p.attempts) == 0 {
+		return 0
 	}
+	return now.Sub(time.UnixMilli(p.beganSum / int64(len(p.attempts))))
 }

@@ -18,7 +18,8 @@ type queue struct {
 	stagedNext       bool
 	waiting          int     // the cores that both lines ask for
 	inFarm           int     // the cores of its attempts
-	owed             float64 // see demand
+	running          int     // of those
+	target, owed     float64 // see demand
 }
 
 func (s *scheduler) queue(name string) *queue {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"time"
 
 	"crs/internal/job"
 )
@@ -11,10 +12,10 @@ import (
 // demand is one queue's call on the farm, in cores.
 type demand struct {
 	priority float64
+	waiting  int // of jobs that could start now
 	inFarm   int
-	waiting  int // jobs that could start now
+	running  int // of those in the farm
 	// owed is the core-seconds by which the queue has run under its target.
-	// Slots are whole and targets are not, so the odd ones go by turns.
 	owed float64
 }
 
@@ -42,18 +43,40 @@ func targets(slots int, queues []demand) []float64 {
 }
 
 // nextQueue says which queue has the next free slot, or -1 if none has a job waiting.
-func nextQueue(queues []demand, targets []float64) int {
-	// Whole slots short of the target come first, then turns at the odd ones.
-	claim := func(i int) []float64 {
-		short := targets[i] - float64(queues[i].inFarm)
-		const rounding = 1e-9
-		return []float64{math.Ceil(min(short, 1) - rounding), math.Floor(max(short, 0) + rounding), queues[i].owed, short}
-	}
-	best := -1
+func nextQueue(queues []demand, targets []float64, h horizon) int {
+	best, most := -1, math.Inf(-1)
 	for i, q := range queues {
-		if q.waiting > 0 && (best < 0 || slices.Compare(claim(i), claim(best)) > 0) {
-			best = i
+		if short := targets[i] + q.owed/h.seconds() - float64(q.inFarm); q.waiting > 0 && short > most {
+			best, most = i, short
 		}
 	}
 	return best
+}
+
+// horizon is the time over which a queue is repaid what it is owed. It is about
+// two of the longer recent stays in the farm, which is steady for jobs of any length.
+type horizon time.Duration
+
+func (h horizon) seconds() float64 { return max(time.Duration(h).Seconds(), 1) }
+
+// steer adds to what each queue is owed, by how far it runs from its target.
+//
+// Targets alone would miss in two ways. Slots are whole and targets are not.
+// And where the farm keeps jobs idle, those of a queue with short jobs spend
+// more of their time so. Repaying mends both, on average over time.
+func (h *horizon) steer(queues []demand, elapsed, meanAge time.Duration) {
+	*h = max(horizon(4*meanAge), *h-horizon(elapsed/8))
+	running, idle := 0, 0
+	for _, q := range queues {
+		running, idle = running+q.running, idle+q.inFarm-q.running
+	}
+	// A long shortfall, as behind another queue's long jobs, is not repaid by a long excess.
+	limit := float64(2+max(idle, 0)) * h.seconds()
+	for i, target := range targets(running, queues) {
+		q := &queues[i]
+		q.owed = max(-limit, min(limit, q.owed+elapsed.Seconds()*(target-float64(q.running))))
+		if q.waiting == 0 {
+			q.owed = 0
+		}
+	}
 }

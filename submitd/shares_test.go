@@ -2,8 +2,10 @@ package submitd
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 )
@@ -14,7 +16,7 @@ func fill(slots int, queues []demand) []int {
 	goal := targets(slots, queues)
 	counts := make([]int, len(queues))
 	for range slots {
-		if i := nextQueue(queues, goal); i >= 0 {
+		if i := nextQueue(queues, goal, 0); i >= 0 {
 			queues[i].inFarm++
 			queues[i].waiting--
 			counts[i]++
@@ -44,20 +46,51 @@ func TestSharesFollowTheManual(t *testing.T) {
 	}
 }
 
-func TestOddSlotsGoByTurns(t *testing.T) {
-	const rounds = 1000
-	for _, slots := range []int{1, 2, 16} {
-		queues := standardQueues(1e6, 1e6, 1e6)
-		goal, total := targets(slots, queues), make([]float64, 3)
-		for range rounds {
-			for i, n := range fill(slots, queues) {
-				queues[i].owed += goal[i] - float64(n)
-				total[i] += float64(n)
+// averageRunning plays a farm that runs the first so many of the jobs it has, and returns each queue's part of them in percent.
+func averageRunning(running, inFarm int, seconds []int, random *rand.Rand) []float64 {
+	type stay struct{ queue, began, left int }
+	queues, average := standardQueues(1e6, 1e6, 1e6), make([]float64, 3)
+	var farm []stay
+	var h horizon
+	end := 200 * slices.Max(seconds)
+	for now := range end {
+		for len(farm) < inFarm {
+			i := nextQueue(queues, targets(inFarm, queues), h)
+			queues[i].inFarm++
+			farm = append(farm, stay{i, now, seconds[i]/2 + 1 + random.IntN(seconds[i])})
+		}
+		age := 0
+		for i := range queues {
+			queues[i].running = 0
+		}
+		for n, job := range farm {
+			age += now - job.began
+			if n < running {
+				farm[n].left--
+				queues[job.queue].running++
+				average[job.queue] += 100 / float64(end*running)
 			}
 		}
-		for i := range queues {
-			if mean := total[i] / rounds; math.Abs(mean-goal[i]) > 0.01 {
-				t.Errorf("%d slots: queue %d averaged %.3f, want %.3f", slots, i, mean, goal[i])
+		h.steer(queues, time.Second, time.Duration(age/inFarm)*time.Second)
+		farm = slices.DeleteFunc(farm, func(job stay) bool {
+			if job.left == 0 {
+				queues[job.queue].inFarm--
+			}
+			return job.left == 0
+		})
+	}
+	return average
+}
+
+func TestRunningJobsAverageTheShares(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, size := range [][2]int{{1, 1}, {2, 2}, {16, 16}, {16, 24}, {8, 16}, {100, 120}, {50, 100}} {
+		for _, seconds := range [][]int{{20, 20, 20}, {10, 20, 60}, {60, 20, 10}} {
+			got := averageRunning(size[0], size[1], seconds, random)
+			for i, share := range []float64{25.28, 33.45, 41.27} {
+				if math.Abs(got[i]-share) > 1 {
+					t.Errorf("%d of %d jobs running for %v s: shares %.1f", size[0], size[1], seconds, got)
+				}
 			}
 		}
 	}
@@ -70,7 +103,6 @@ func TestNoSlotIsWastedAndNoQueueIsCheated(t *testing.T) {
 			return demand{
 				priority: rapid.Float64Range(-6, 6).Draw(t, "priority"),
 				waiting:  rapid.IntRange(0, 200).Draw(t, "waiting"),
-				owed:     rapid.Float64Range(-100, 100).Draw(t, "owed"),
 			}
 		}), 1, 6).Draw(t, "queues")
 		goal, used, wanted := targets(slots, queues), 0, 0
