@@ -16,6 +16,10 @@ lint:
 bench-storage: build
 	CGO_ENABLED=0 CRS_TEST_BIN="$(CURDIR)/bin" go test -trimpath -run '^$$' -bench . -benchtime 1x ./bench/storage
 
+# The planner and the shares, through the daemons.
+bench-path: build
+	CGO_ENABLED=0 CRS_TEST_BIN="$(CURDIR)/bin" go test -trimpath -run '^$$' -bench 'Campaign|Shares' -benchtime 1x -timeout 30m ./bench/system
+
 demo: build
 	bin/crsctl demo
 
