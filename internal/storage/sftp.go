@@ -21,7 +21,7 @@ type sftpStore struct{ *sftpLink }
 func newSFTP(c Config) Store { return sftpStore{newSFTPLink(c, sftpIdleTime)} }
 
 func (s sftpStore) Stat(ctx context.Context, path string) (info Info, err error) {
-	err = s.call(ctx, "stat", path, func(c *sftp.Client) error {
+	err = s.call(ctx, "stat", path, func(c sftpClient) error {
 		remote, err := statRemote(c, path)
 		if err == nil {
 			info.Sum.Size = remote.Size()
@@ -33,7 +33,7 @@ func (s sftpStore) Stat(ctx context.Context, path string) (info Info, err error)
 
 func (s sftpStore) Get(ctx context.Context, path, local string) (job.Sum, error) {
 	m := newMeter(ctx)
-	err := s.call(ctx, "get", path, func(c *sftp.Client) error {
+	err := s.call(ctx, "get", path, func(c sftpClient) error {
 		info, err := statRemote(c, path)
 		if err != nil {
 			return err
@@ -68,17 +68,13 @@ func (s sftpStore) Put(ctx context.Context, local, path string) (job.Sum, error)
 	defer from.Close()
 
 	m := newMeter(ctx)
-	err = s.call(ctx, "put", path, func(c *sftp.Client) error {
+	err = s.call(ctx, "put", path, func(c sftpClient) error {
 		to, err := createRemote(c, path)
 		if err != nil {
 			return err
 		}
 		copyMode(to, info.Mode())
-		_, err = to.ReadFromWithConcurrency(io.TeeReader(from, m), 0)
-		if _, ok := c.HasExtension("fsync@openssh.com"); ok && err == nil {
-			err = to.Sync()
-		}
-		return cmp.Or(err, to.Close())
+		return cmp.Or(upload(c, to, io.TeeReader(from, m), info.Size()), to.Close())
 	})
 	return m.sum(), err
 }
@@ -86,7 +82,7 @@ func (s sftpStore) Put(ctx context.Context, local, path string) (job.Sum, error)
 // Rename looks before it moves. The protocol's rename must not replace a file,
 // and OpenSSH's does not, but some servers' do, and none says why it failed.
 func (s sftpStore) Rename(ctx context.Context, from, to string, replace bool) error {
-	return s.call(ctx, "rename to", to, func(c *sftp.Client) error {
+	return s.call(ctx, "rename to", to, func(c sftpClient) error {
 		switch old, err := c.Lstat(to); {
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:
@@ -109,7 +105,7 @@ func (s sftpStore) Rename(ctx context.Context, from, to string, replace bool) er
 }
 
 func (s sftpStore) Remove(ctx context.Context, path string) error {
-	return s.call(ctx, "remove", path, func(c *sftp.Client) error {
+	return s.call(ctx, "remove", path, func(c sftpClient) error {
 		if info, err := c.Lstat(path); err != nil {
 			return err
 		} else if info.IsDir() { // Remove would take an empty folder too
@@ -120,8 +116,8 @@ func (s sftpStore) Remove(ctx context.Context, path string) error {
 }
 
 // call runs an operation on path, names both in its error, and sorts that into those of Store.
-func (s sftpStore) call(ctx context.Context, operation, path string, do func(*sftp.Client) error) error {
-	err := s.use(ctx, func(c *sftp.Client) error { return classifyRemote(do(c)) })
+func (s sftpStore) call(ctx context.Context, operation, path string, do func(sftpClient) error) error {
+	err := s.use(ctx, func(c sftpClient) error { return classifyRemote(do(c)) })
 	if err != nil {
 		return fmt.Errorf("%s %s on %s: %w", operation, path, s.config.Host, err)
 	}
@@ -146,7 +142,7 @@ func classifyRemote(err error) error {
 }
 
 // statRemote refuses folders, pipes and devices. Opening a pipe would hang the server.
-func statRemote(c *sftp.Client, path string) (fs.FileInfo, error) {
+func statRemote(c sftpClient, path string) (fs.FileInfo, error) {
 	info, err := c.Stat(path)
 	if err == nil && !info.Mode().IsRegular() {
 		return nil, notRegular(path)
@@ -155,7 +151,7 @@ func statRemote(c *sftp.Client, path string) (fs.FileInfo, error) {
 }
 
 // createRemote looks at the folders only when it has to, which saves most files a round trip.
-func createRemote(c *sftp.Client, path string) (*sftp.File, error) {
+func createRemote(c sftpClient, path string) (*sftp.File, error) {
 	const flags = os.O_WRONLY | os.O_CREATE | os.O_TRUNC
 	f, err := c.OpenFile(path, flags)
 	if err == nil {
@@ -185,7 +181,7 @@ func copyMode(f *sftp.File, original fs.FileMode) {
 }
 
 // replaceRemote renames a file onto another, in one step if the server can.
-func replaceRemote(c *sftp.Client, from, to string) error {
+func replaceRemote(c sftpClient, from, to string) error {
 	if _, ok := c.HasExtension("posix-rename@openssh.com"); ok {
 		return c.PosixRename(from, to)
 	}
@@ -201,7 +197,7 @@ func replaceRemote(c *sftp.Client, from, to string) error {
 // checkSFTP logs in, and asks the server one question.
 func checkSFTP(ctx context.Context, c Config) error {
 	link := newSFTPLink(c, sftpIdleTime)
-	err := link.use(ctx, func(c *sftp.Client) error {
+	err := link.use(ctx, func(c sftpClient) error {
 		_, err := c.Getwd()
 		return err
 	})

@@ -36,7 +36,7 @@ func newSFTPLink(c Config, idleTime time.Duration) *sftpLink {
 
 // use calls do with a live client. If ctx ends and do does not, the server
 // hangs, and closing the connection is the only way to end the wait.
-func (l *sftpLink) use(ctx context.Context, do func(*sftp.Client) error) error {
+func (l *sftpLink) use(ctx context.Context, do func(sftpClient) error) error {
 	s, err := l.join(ctx)
 	if err == nil {
 		defer s.leave(l.idleTime)
@@ -88,12 +88,18 @@ func (l *sftpLink) Close() error {
 // sftpSession is one connection. It stands in for its socket, so as to know at once when SSH gives that up.
 type sftpSession struct {
 	net.Conn
-	client *sftp.Client
+	client sftpClient
 
 	mu     sync.Mutex
 	users  int
 	idle   *time.Timer // runs while there are no users
 	closed bool
+}
+
+// sftpClient is an SFTP channel, with the connection that carries it.
+type sftpClient struct {
+	*sftp.Client
+	carrier *ssh.Client
 }
 
 // dialSFTP returns a session that has one user.
@@ -125,15 +131,16 @@ func dialSFTP(ctx context.Context, c Config) (*sftpSession, error) {
 }
 
 // startSFTP logs in over conn, and closes it if that fails.
-func startSFTP(conn net.Conn, login sshLogin) (*sftp.Client, error) {
+func startSFTP(conn net.Conn, login sshLogin) (sftpClient, error) {
 	secure, channels, requests, err := ssh.NewClientConn(conn, login.address, login.config)
 	if err != nil {
-		return nil, login.explain(err)
+		return sftpClient{}, login.explain(err)
 	}
-	client, err := sftp.NewClient(ssh.NewClient(secure, channels, requests))
+	carrier := ssh.NewClient(secure, channels, requests)
+	client, err := sftp.NewClient(carrier)
 	if err != nil {
 		_ = conn.Close()
-		return nil, fmt.Errorf("%w: check that %s serves SFTP, and that the account's shell prints nothing at login", err, login.address)
+		return sftpClient{}, fmt.Errorf("%w: check that %s serves SFTP, and that the account's shell prints nothing at login", err, login.address)
 	}
 	// Every server takes packets of 32 KiB. OpenSSH takes 255 KiB since it has had this extension.
 	if _, ok := client.HasExtension("limits@openssh.com"); ok && strings.Contains(string(secure.ServerVersion()), "OpenSSH") {
@@ -141,7 +148,7 @@ func startSFTP(conn net.Conn, login sshLogin) (*sftp.Client, error) {
 		_ = sftp.MaxPacketUnchecked(128 << 10)(client)
 		_ = sftp.MaxConcurrentRequestsPerFile(16)(client)
 	}
-	return client, nil
+	return sftpClient{client, carrier}, nil
 }
 
 // enter adds a user, unless the session is over.

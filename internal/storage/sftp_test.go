@@ -14,8 +14,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pkg/sftp"
-
 	"crs/internal/job"
 	"crs/internal/testbed"
 )
@@ -46,6 +44,11 @@ func TestSFTPConforms(t *testing.T) { conform(t, sftpConfig(testbed.SSHD(t)), t.
 
 func TestSFTPConformsOnAServerWithoutExtensions(t *testing.T) {
 	conform(t, sftpConfig(testbed.SSHD(t, "-P", "posix-rename,fsync,limits,fsetstat")), t.TempDir())
+}
+
+func TestSFTPCarriesAFileThatIsSyncedOnTheWay(t *testing.T) {
+	store := openSFTP(t, sftpConfig(testbed.SSHD(t)))
+	testRoundTrip(t, store, t.TempDir()+"/large", strings.Repeat("0123456", syncAheadSize/7+1))
 }
 
 func TestSFTPSortsErrors(t *testing.T) {
@@ -204,7 +207,7 @@ func TestSFTPClosesAnIdleConnection(t *testing.T) {
 	r := startRelay(t)
 	link := newSFTPLink(r.config, time.Millisecond)
 	for range 2 {
-		must(t, link.use(t.Context(), func(c *sftp.Client) error {
+		must(t, link.use(t.Context(), func(c sftpClient) error {
 			_, err := c.Getwd()
 			return err
 		}))
