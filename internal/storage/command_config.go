@@ -117,10 +117,8 @@ func validateCommands(c Config) error {
 }
 
 func checkCommands(ctx context.Context, c Config) error {
-	for _, t := range c.templates() {
-		if err := findTool(t.key, t.args[0]); err != nil {
-			return err
-		}
+	if err := c.FindTools(); err != nil {
+		return err
 	}
 	// A server may well deny all but its own folders.
 	if err := probe(ctx, newCommands(c), c.Stat[0]); !errors.Is(err, ErrPermanent) {

@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"os/exec"
+	"path/filepath"
 
 	"crs/internal/hsi"
+	"crs/internal/storage/tool"
 )
 
 // newHPSS returns HPSS through pftp if that is set, and otherwise through hsi.
@@ -53,9 +55,22 @@ func checkHPSS(ctx context.Context, c Config) error {
 	var err error
 	if c.PFTP != nil {
 		err = check("pftp", c.PFTP[0], newPFTP(c))
+		if err == nil && !c.PlainFTP {
+			err = checkPGet(ctx, c)
+		}
 	}
 	if _, alone := newHPSS(c).(pftp); !alone {
 		err = errors.Join(err, check("hsi", cmp.Or(c.HSI, "hsi"), newHSI(c)))
 	}
 	return err
+}
+
+// checkPGet fetches a file that need not exist, to see that the client knows the command.
+func checkPGet(ctx context.Context, c Config) error {
+	return tool.InScratch("", func(dir string) error {
+		if _, err := newPFTP(c).Get(ctx, probePath, filepath.Join(dir, "copy")); errors.Is(err, errPlainFTP) {
+			return err
+		}
+		return nil
+	})
 }

@@ -16,9 +16,9 @@ func TestValidate(t *testing.T) {
 	must(t, Config{Kind: KindHPSS, HSI: "/opt/hsi", Connections: 3}.Validate())
 	for want, config := range map[string]Config{
 		`kind is "tape": set it to one of command, dcache, files, hpss`: {Kind: "tape"},
-		`kind "files" takes no hsi`:                            {Kind: KindFiles, HSI: "hsi"},
-		`kind "dcache" takes no connections`:                   {Kind: KindDCache, Connections: 2},
-		`connections is -1`:                                    {Kind: KindHPSS, Connections: -1},
+		`kind "files" takes no hsi`:                                     {Kind: KindFiles, HSI: "hsi"},
+		`kind "dcache" takes no connections`:                            {Kind: KindDCache, Connections: 2},
+		`connections is -1`:                                             {Kind: KindHPSS, Connections: -1},
 	} {
 		_, err := Open(config)
 		wantText(t, err, want)

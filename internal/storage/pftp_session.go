@@ -25,6 +25,8 @@ var (
 	ftpRefused = regexp.MustCompile(`(?im)^(50[0-4]|553|55\d.*(permission denied|not a directory|failed to open))`)
 )
 
+var errPlainFTP = errors.New("the FTP client knows no pget or pput: set plain_ftp = true in this store's table in crs.toml")
+
 // answer is the server's replies to one command.
 type answer struct {
 	command string
@@ -46,6 +48,10 @@ func (s pftp) session(ctx context.Context, dir, name string, commands ...string)
 	output, err := client.Run(ctx)
 	if ctx.Err() != nil {
 		return nil, err
+	}
+
+	if s.get == "pget" && strings.Contains(output, "?Invalid command") {
+		return nil, classified{errPlainFTP, ErrPermanent}
 	}
 
 	answers := make([]answer, 1)

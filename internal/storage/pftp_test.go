@@ -84,3 +84,12 @@ func TestPFTPBelievesOnlyThe226AndTheSize(t *testing.T) {
 	_, err = store.Put(t.Context(), localFile(t, "abcd"), "/a")
 	wantText(t, err, `sent 4 bytes to /a, but HPSS then said "213 3"`)
 }
+
+func TestOrdinaryClientNeedsPlainFTP(t *testing.T) {
+	config := Config{Kind: KindHPSS, PFTP: testbed.FTP(t)}
+	wantText(t, config.Check(t.Context()), "set plain_ftp = true")
+	_, err := newPFTP(config).Put(t.Context(), localFile(t, "abc"), t.TempDir()+"/a")
+	wantText(t, err, "set plain_ftp = true")
+	wantError(t, "Put", err, ErrPermanent)
+	must(t, checkPGet(t.Context(), Config{PFTP: scriptedPFTP("true").client.Args}))
+}

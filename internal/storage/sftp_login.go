@@ -27,6 +27,9 @@ type sshLogin struct {
 
 func validateSFTP(c Config) error {
 	_, err := sshAddress(c.Host)
+	if c.Host == "" {
+		err = errors.New(`host is missing: set it to the server's name, such as "data.example.org"`)
+	}
 	faults := []error{err}
 	if c.IdentityFile == "" && c.Agent == "" {
 		faults = append(faults, errors.New("there is no key to log in with: set identity_file or agent"))

@@ -103,7 +103,8 @@ func TestSSHAddress(t *testing.T) {
 func TestSFTPSettingsAreValidated(t *testing.T) {
 	for want, c := range map[string]Config{
 		"set identity_file or agent":       {Host: "a"},
-		"host must be":                     {Agent: "/s"},
+		"host is missing":                  {Agent: "/s"},
+		"host must be":                     {Host: "me@there", Agent: "/s"},
 		"identity_file is not a full path": {Host: "a", IdentityFile: "~me/id"},
 		"agent is not a full path":         {Host: "a", Agent: "$SSH_AUTH_SOCK"},
 	} {

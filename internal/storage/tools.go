@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,9 +72,30 @@ func findTool(key, program string) error {
 	return nil
 }
 
+// FindTools checks that the programs which an export to the store will run are on this machine. It runs none.
+func (c Config) FindTools() error {
+	switch {
+	case c.Kind == KindDCache:
+		return findTool("dccp", cmp.Or(c.DCCP, "dccp"))
+	case len(c.PFTP) > 0:
+		return findTool("pftp", c.PFTP[0])
+	case c.Kind == KindHPSS:
+		return findTool("hsi", cmp.Or(c.HSI, "hsi"))
+	case c.Kind == KindCommand:
+		for _, t := range c.templates() {
+			if err := findTool(t.key, t.args[0]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+const probePath = "/crs-doctor"
+
 // probe asks about a file that need not exist: either answer shows that the tool logs in.
 func probe(ctx context.Context, store Store, program string) error {
-	if _, err := store.Stat(ctx, "/crs-doctor"); err != nil && !errors.Is(err, ErrMissing) {
+	if _, err := store.Stat(ctx, probePath); err != nil && !errors.Is(err, ErrMissing) {
 		return fmt.Errorf("%w: check that %s logs in without a prompt, and that the store is up", err, program)
 	}
 	return nil

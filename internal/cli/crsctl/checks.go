@@ -1,6 +1,7 @@
 package crsctl
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,9 +32,8 @@ func checks(cfg *config.Config) []check {
 	all := []check{{"config", checkHome}, {"programs", checkPrograms}, {"database", checkDatabase}, {"farm", checkFarm}}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Stores)) {
 		all = append(all, check{"store " + name, checkStore(name)})
-		// A store that stages by default has had its hsi tried by the check above.
-		if store := cfg.Stores[name]; store.Staging.Kind != "" && backends.Kind(store) != "none" {
-			all = append(all, check{"staging " + name, checkStaging(store)})
+		if store := cfg.Stores[name]; backends.Kind(store) != "none" {
+			all = append(all, check{"staging " + name, checkStaging(name, store)})
 		}
 	}
 	return append(all, checkDaemon(daemon.Logserver, checkLogserver), checkDaemon(daemon.Submitd, checkSubmitd))
@@ -133,14 +133,18 @@ func checkFarm(ctx context.Context, cfg *config.Config) finding {
 	return pass(fmt.Sprintf("%s; %d cores", farms[cfg.Farm.Backend], slots.Total))
 }
 
+// asBuiltIn reports whether a store exists only by default, so that the site may not use it.
+func asBuiltIn(name string, store storage.Config) bool {
+	return (name == jobfile.HPSS || name == jobfile.DCache) && reflect.DeepEqual(store, storage.Config{Kind: store.Kind})
+}
+
 func checkStore(name string) func(context.Context, *config.Config) finding {
 	return func(ctx context.Context, cfg *config.Config) finding {
 		store := cfg.Stores[name]
-		builtIn := (name == jobfile.HPSS || name == jobfile.DCache) && reflect.DeepEqual(store, storage.Config{Kind: store.Kind})
 		switch err := store.Check(ctx); {
 		case err == nil:
 			return pass(store.Kind)
-		case builtIn && errors.Is(err, exec.ErrNotFound):
+		case asBuiltIn(name, store) && errors.Is(err, exec.ErrNotFound):
 			return note("its tool is not on PATH", fmt.Sprintf("If jobs use type = %[1]s, give the tool's path in [store.%[1]s].", name))
 		default:
 			return fail(err, "")
@@ -149,8 +153,15 @@ func checkStore(name string) func(context.Context, *config.Config) finding {
 }
 
 // checkStaging asks about a file that need not exist: any answer shows that the tape system is there and lets CRS in.
-func checkStaging(store storage.Config) func(context.Context, *config.Config) finding {
+func checkStaging(name string, store storage.Config) func(context.Context, *config.Config) finding {
 	return func(ctx context.Context, _ *config.Config) finding {
+		if _, err := exec.LookPath(cmp.Or(store.HSI, "hsi")); err != nil && backends.Kind(store) == "hsi" {
+			fix := fmt.Sprintf(`Without hsi, jobs that read from %[1]s wait in STAGING. Set hsi or staging.kind (such as "none") in [store.%[1]s].`, name)
+			if asBuiltIn(name, store) {
+				return note("hsi is not on PATH", fix)
+			}
+			return fail(err, fix)
+		}
 		backend, err := backends.Open(store)
 		if err == nil {
 			defer backend.Close()

@@ -190,11 +190,11 @@ func TestStatusShowsRefusals(t *testing.T) {
 func TestDoctor(t *testing.T) {
 	s := newShell(t)
 	s.expect("crsctl init", 0)
-	s.expect("crsctl doctor", 0, "ok database", "ok farm", "note store HPSS", "note store DCACHE", "note submitd stopped")
+	s.expect("crsctl doctor", 0, "ok database", "ok farm", "note store HPSS", "note staging HPSS", "note store DCACHE", "note submitd stopped")
 	s.expect("crsctl start", 0)
 	s.expect("crsctl doctor", 0, "ok logserver", "ok submitd")
 	s.write("home/crs.toml", "[farm]\nbackend = 'condor'\n[store.HPSS]\nhsi = '/nowhere/hsi'\n[store.TAPE]\nkind = 'hpss'\n")
-	s.expect("crsctl doctor", 1, "fail farm", "fail store HPSS", "fail store TAPE", "note store DCACHE", "no other machine")
+	s.expect("crsctl doctor", 1, "fail farm", "fail store HPSS", "fail store TAPE", "fail staging TAPE", "staging.kind", "note store DCACHE", "no other machine")
 }
 
 func TestDoctorGivesUp(t *testing.T) {
