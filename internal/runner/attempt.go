@@ -156,7 +156,7 @@ func (a *attempt) end(ctx context.Context, err error) {
 		a.log.printf("RETRY: %v", err)
 	default:
 		a.result.State = job.Error
-		a.result.Failure = failureOf(err)
+		a.result.Failure = a.failureOf(err)
 		a.log.printf("ERROR %d: %v", a.result.Failure.Code, err)
 	}
 }

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -13,9 +14,14 @@ import (
 
 const errForeign = verdict("a file that this job did not write is at the destination; remove it, or set overwrite = true")
 
+const errNotRemoved = reason("the store reported success, but did not remove the file of an earlier run")
+
 // prepareOutput makes sure, before the programs spend hours on it, that an output has somewhere to go.
 func (a *attempt) prepareOutput(ctx context.Context, out *file) error {
 	if !out.InWorkDir() {
+		if err := a.spec.Stores[out.Store].FindTools(); err != nil {
+			return err
+		}
 		if _, err := a.mustReplace(ctx, out); err != nil {
 			return err
 		}
@@ -27,7 +33,13 @@ func (a *attempt) prepareOutput(ctx context.Context, out *file) error {
 // and fails if that is one which this job has no right to replace.
 func (a *attempt) mustReplace(ctx context.Context, out *file) (bool, error) {
 	info, err := a.stat(ctx, out, out.Path)
+	out.found = info.Sum.Size
 	switch {
+	case errors.Is(err, storage.ErrMissing) && a.isSymlink(out): // that leads nowhere
+		if !out.Overwrite {
+			return false, errForeign
+		}
+		return true, nil
 	case errors.Is(err, storage.ErrMissing):
 		return false, nil
 	case err != nil:
@@ -41,6 +53,43 @@ func (a *attempt) mustReplace(ctx context.Context, out *file) (bool, error) {
 		return false, errForeign
 	}
 	return own, err
+}
+
+func (a *attempt) isSymlink(out *file) bool {
+	if a.spec.Stores[out.Store].Kind != storage.KindFiles {
+		return false
+	}
+	_, err := os.Readlink(out.Path)
+	return err == nil
+}
+
+// withdraw removes what an earlier run of this job left at an output that this run did not write, unless that is also an input.
+func (a *attempt) withdraw(ctx context.Context, out *file) error {
+	if out.own == (job.Sum{}) && len(a.spec.Unfinished) == 0 ||
+		slices.ContainsFunc(a.inputs, func(in *file) bool { return in.Path == out.Path }) {
+		return nil
+	}
+	if here, err := os.Stat(out.Path); err == nil && a.isInput(here) {
+		return nil
+	}
+	info, err := a.stat(ctx, out, out.Path)
+	if errors.Is(err, storage.ErrMissing) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if own, err := a.isOwn(ctx, out, info.Sum.Size); !own {
+		return err
+	}
+	a.log.printf("%s: removing %q, which an earlier attempt wrote", out.label, out.Path)
+	return a.retry(ctx, out, func() error {
+		removal := out.store.Remove(ctx, out.Path)
+		if _, err := out.store.Stat(ctx, out.Path); !errors.Is(err, storage.ErrMissing) {
+			return cmp.Or[error](removal, err, errNotRemoved)
+		}
+		out.result.Sum = job.Sum{}
+		return nil
+	})
 }
 
 // isOwn reports whether the file at an output's destination is what this job

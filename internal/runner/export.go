@@ -58,6 +58,10 @@ func (a *attempt) exportOutputs(ctx context.Context) error {
 	if err := each(ctx, uploads, job.CodeExport, publish); err != nil {
 		return err
 	}
+	unwritten := slices.DeleteFunc(slices.Clone(a.outputs), func(out *file) bool { return out.result.State == job.FileDone || out.InWorkDir() })
+	if err := each(ctx, unwritten, job.CodeExport, a.withdraw); err != nil {
+		return err
+	}
 	a.remove(ctx, a.leftovers) // this attempt's intents now cover all that their markers told of
 	return nil
 }

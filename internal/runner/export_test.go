@@ -3,6 +3,7 @@ package runner
 import (
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -108,7 +109,7 @@ func TestToolThatLies(t *testing.T) {
 		"nothing": {`true`, ""},
 		"short":   {`head -c 2 "$1" >"$2"`, "the copy has 2 bytes instead of 4"},
 		"altered": {`tr d D <"$1" >"$2"`, "the copy has checksum"},
-		"partial": {`head -c 2 "$1" >"$2"; echo "can't copy $1 to $2"; exit 255`, "see the job's log"},
+		"partial": {`head -c 2 "$1" >"$2"; echo "can't copy $1 to $2"; exit 255`, `dccp: exit status 255: "can't copy `},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
@@ -129,5 +130,71 @@ func TestToolThatIsNotThere(t *testing.T) {
 	r := newRig(t)
 	r.spec.Stores[jobfile.DCache] = storage.Config{Kind: storage.KindDCache, DCCP: r.path("absent")}
 	r.input(jobfile.DCache, "in/a.daq", "data")
-	r.fails(job.CodeImport, "input 0: a tool could not be started")
+	r.fails(job.CodeImport, "input 0: fork/exec "+r.path("absent"))
+}
+
+func TestExportToolIsSoughtBeforeThePrograms(t *testing.T) {
+	r := newRig(t)
+	r.spec.Stores["SITE"] = storage.Config{
+		Kind: storage.KindCommand, Stat: []string{"stat", "-c%s", "{path}"}, Get: []string{"cp", "{path}", "{local}"},
+		Put: []string{"no-such-put", "{local}", "{path}"}, Rename: []string{"mv", "{path}", "{to}"}, Remove: []string{"rm", "{path}"},
+		Patterns: storage.Patterns{Missing: "No such file"},
+	}
+	r.output("SITE", "out/a.root")
+	r.program("touch $OUTPUT0")
+	same(r, "steps", len(r.fails(job.CodeExport, `output 0: exec: "no-such-put"`).Steps), 1)
+}
+
+func TestFailureGivesTheCauseWithLabels(t *testing.T) {
+	r := newRig(t)
+	r.useDCCP(`printf 'quota exceeded\n%s\nto %s as %s' "${1##*/}" "$2" "${2##*/}"; exit 1`)
+	r.output(jobfile.DCache, "out/a b.root")
+	r.program(`touch "$OUTPUT0"`)
+	r.fails(job.CodeExport, `output 0: dccp: exit status 1: "quota exceeded output 0 to output 0 as output 0"`)
+
+	r.spec.Stores[jobfile.DCache] = storage.Config{Kind: storage.KindSFTP, Host: "127.0.0.1:1", Agent: r.path("agent"), KnownHosts: r.path("hosts")}
+	text := r.fails(job.CodeExport, "output 0: ").Failure.Text
+	same(r, "advice in "+text, strings.Contains(text, "set known_hosts"), true)
+}
+
+func TestDanglingSymlinkIsForeign(t *testing.T) {
+	for _, store := range []string{jobfile.NFS, jobfile.Unix} {
+		t.Run(store, func(t *testing.T) {
+			r := newRig(t)
+			r.must(os.Symlink("theirs", r.path("a.root")))
+			out := r.output(store, "a.root")
+			r.program("printf ours >$OUTPUT0")
+			r.fails(job.CodeExport, "output 0: a file that this job did not write")
+			same(r, "files", r.list(r.data), "a.root bin")
+			out.Overwrite = true
+			r.succeeds()
+			same(r, "content", r.read("a.root"), "ours")
+		})
+	}
+}
+
+func TestUnwrittenOptionalOutputLeavesNoOwnFile(t *testing.T) {
+	for _, store := range []string{jobfile.NFS, jobfile.Unix} {
+		t.Run(store, func(t *testing.T) {
+			r := newRig(t)
+			r.write("out/a.root", "old")
+			out := r.output(store, "out/a.root")
+			out.Optional, r.spec.Own = true, map[int]job.Sum{0: sumOf("old")}
+			r.program("true")
+			for range 2 { // the ledger's entry outlives the file
+				same(r, "output 0", r.succeeds().Outputs[0], job.FileResult{State: job.FileNull})
+				same(r, "files", r.list(r.path("out")), "")
+			}
+
+			r.write("out/a.root", "her")
+			r.fails(job.CodeExport, "output 0: a file that this job did not write")
+			out.Overwrite = true
+			r.succeeds()
+			same(r, "a foreign file", r.read("out/a.root"), "her")
+
+			r.input(store, "out/a.root", "old")
+			r.succeeds()
+			same(r, "an input", r.read("out/a.root"), "old")
+		})
+	}
 }

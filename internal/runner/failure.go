@@ -4,37 +4,49 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os/exec"
-	"syscall"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
 
 	"crs/internal/job"
+	"crs/internal/spool"
 	"crs/internal/storage"
 )
 
-// failure is an error with two accounts: a Failure, which names no file, and the full one for the log.
+// failure is an error with a code. The log gets all of it, and the result an account that names no file of the job.
 type failure struct {
 	job.Failure
-	full string
+	cause error // nil if the text says it all
 }
 
-func (f failure) Error() string { return f.full }
+func (f failure) Error() string {
+	if f.cause == nil {
+		return f.Text
+	}
+	return fmt.Sprintf("%s: %v", f.Text, f.cause)
+}
 
 // failf makes a failure of our own words, which must name no file.
 func failf(code job.Code, format string, args ...any) error {
-	f := job.Failf(code, format, args...)
-	return failure{f, f.Text}
+	return failure{Failure: job.Failf(code, format, args...)}
 }
 
 // fail makes a failure of what went wrong and its cause.
 func fail(code job.Code, what string, cause error) error {
-	return failure{job.Failf(code, "%s: %s", what, nameless(cause)), fmt.Sprintf("%s: %v", what, cause)}
+	return failure{job.Failure{Code: code, Text: what}, cause}
 }
 
-func failureOf(err error) job.Failure {
-	if f, ok := errors.AsType[failure](err); ok {
+func (a *attempt) failureOf(err error) job.Failure {
+	switch f, ok := errors.AsType[failure](err); {
+	case !ok:
+		return job.Failf(job.CodeIO, "%s", a.nameless(err))
+	case f.cause != nil:
+		return job.Failf(f.Code, "%s: %s", f.Text, a.nameless(f.cause))
+	default:
 		return f.Failure
 	}
-	return job.Failf(job.CodeIO, "%s", nameless(err))
 }
 
 // reason is a cause in our own words, which name no file.
@@ -49,29 +61,65 @@ func (v verdict) Error() string { return string(v) }
 
 func (v verdict) Unwrap() []error { return []error{reason(v), storage.ErrPermanent} }
 
-// nameless says what kind of error err is. It never repeats the error's text,
-// since tools quote, wrap and shorten file names in ways that no filter would catch.
-func nameless(err error) string {
+var unescape = strings.NewReplacer(`\\`, `\\`, `\n`, "\n", `\r`, "\r", `\t`, "\t")
+
+// nameless gives an error's cause on one line, without the names of the job's files.
+func (a *attempt) nameless(err error) string {
 	if r, ok := errors.AsType[reason](err); ok {
 		return string(r)
 	}
-	if _, ok := errors.AsType[*exec.Error](err); ok {
-		return "the store's tool was not found on this machine; see the job's log"
-	}
-	if start, ok := errors.AsType[*fs.PathError](err); ok && start.Op == "fork/exec" {
-		return fmt.Sprintf("a tool could not be started on this machine (%v); see the job's log", start.Err)
-	}
-	if errno, ok := errors.AsType[syscall.Errno](err); ok {
-		return errno.Error()
-	}
-	if errors.Is(err, storage.ErrStalled) {
-		return storage.ErrStalled.Error()
+	if call, ok := errors.AsType[*fs.PathError](err); ok && call.Op != "fork/exec" && strings.HasPrefix(err.Error()+"\n", call.Error()+"\n") {
+		return call.Err.Error()
 	}
 	if errors.Is(err, storage.ErrMissing) {
 		return "no such file"
 	}
-	if errors.Is(err, storage.ErrPermanent) {
-		return "the store refused; see the job's log"
+	// A tool's words are quoted, and the letter of an escape must not join the name that follows it.
+	text := relabel(strings.ToValidUTF8(unescape.Replace(err.Error()), "?"), a.labels())
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
+}
+
+// labels maps each way in which an error may name one of the job's files to the file's label.
+func (a *attempt) labels() map[string]string {
+	labels := map[string]string{}
+	add := func(f *file, names ...string) {
+		for _, name := range names {
+			if _, taken := labels[name]; !taken || f.result.State == job.FileError {
+				quoted := strconv.Quote(name)
+				labels[name], labels[unescape.Replace(quoted[1:len(quoted)-1])] = f.label, f.label
+			}
+		}
 	}
-	return "see the job's log"
+	for _, f := range slices.Concat(a.inputs, a.outputs) {
+		add(f, f.Path, f.local, f.Name())
+	}
+	for _, out := range a.outputs {
+		temp := spool.Temporary(a.spec.Attempt, a.spec.Job.Outputs, out.n)
+		add(out, temp.Path, temp.Name())
+	}
+	return labels
+}
+
+// relabel replaces names by their labels, except within a longer word.
+func relabel(text string, labels map[string]string) string {
+	var patterns []string
+	for name := range labels {
+		if name != "" && strings.Contains(text, name) {
+			patterns = append(patterns, wordEnd(name[0])+regexp.QuoteMeta(name)+wordEnd(name[len(name)-1]))
+		}
+	}
+	if patterns == nil {
+		return text
+	}
+	names := regexp.MustCompile(strings.Join(patterns, "|"))
+	names.Longest()
+	return names.ReplaceAllStringFunc(text, func(name string) string { return labels[name] })
+}
+
+// wordEnd is the pattern for the edge of a name that begins or ends with c.
+func wordEnd(c byte) string {
+	if c <= unicode.MaxASCII && (unicode.IsLetter(rune(c)) || unicode.IsDigit(rune(c))) {
+		return `\b`
+	}
+	return ""
 }

@@ -21,11 +21,18 @@ type file struct {
 
 	listed job.Sum     // of an input: what its store says of it
 	own    job.Sum     // of an output: what this job wrote there before, if anything
+	found  int64       // of an output: the size of the file that was last seen at its destination
 	stale  fs.FileInfo // of a UNIX output: what lay there when the programs started, if anything
 }
 
 // inPlace reports whether the programs use the file where it is.
 func (f *file) inPlace() bool { return f.Store == jobfile.Unix }
+
+// is reports whether the file's path, as this machine sees it, leads to the file that info describes.
+func (f *file) is(info fs.FileInfo) bool {
+	there, err := os.Stat(f.Path)
+	return err == nil && os.SameFile(info, there)
+}
 
 // seenAs is the value of the file's INPUTn or OUTPUTn.
 func (f *file) seenAs() string {

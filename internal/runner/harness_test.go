@@ -129,8 +129,8 @@ func (r *rig) wait() spool.Result {
 	temps, err := filepath.Glob(r.path("*/.crs-*"))
 	r.must(err)
 	same(r, "temporaries left", strings.Join(temps, " "), "")
-	if text, _, _ := strings.Cut(result.Failure.Text, " (tried "); strings.ContainsAny(text, "/\n") {
-		r.Errorf("the failure has a path or a second line: %q", result.Failure.Text)
+	if strings.Contains(result.Failure.Text, "\n") || strings.Contains(result.Failure.Text, ".part") {
+		r.Errorf("the failure names a temporary or has a second line: %q", result.Failure.Text)
 	}
 	for _, f := range slices.Concat(r.spec.Job.Inputs, r.spec.Job.Outputs) {
 		if strings.Contains(result.Failure.Text, f.Name()) {

@@ -53,9 +53,10 @@ func TestHPSSOutputIsReplacedOnlyByItsJob(t *testing.T) {
 
 func TestRenameIsJudgedByWhereTheFileIs(t *testing.T) {
 	for name, c := range map[string]struct{ mv, want string }{
-		"done, but reported as failed":      {`"$hsi" "$@"; exit 64`, "new"},
-		"not done, but reported as done":    {`exit 0`, "old"},
-		"not done, with the temporary lost": {`rm "$root"/reco/.crs-*; exit 64`, "old"},
+		"done, but reported as failed":              {`"$hsi" "$@"; exit 64`, "new"},
+		"not done, but reported as done":            {`exit 0`, "old"},
+		"reported as done, with the temporary lost": {`rm "$root"/reco/.crs-*; exit 0`, "old"},
+		"not done, with the temporary lost":         {`rm "$root"/reco/.crs-*; exit 64`, "old"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)

@@ -55,10 +55,7 @@ func (a *attempt) clearInPlace(ctx context.Context, out *file) error {
 
 // isInput reports whether a file on this machine is the original of an input.
 func (a *attempt) isInput(info fs.FileInfo) bool {
-	return slices.ContainsFunc(a.inputs, func(in *file) bool {
-		original, err := os.Stat(in.Path)
-		return err == nil && os.SameFile(info, original)
-	})
+	return slices.ContainsFunc(a.inputs, func(in *file) bool { return in.is(info) })
 }
 
 // unchanged reports whether now describes the very file that was there before the programs ran.

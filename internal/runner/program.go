@@ -16,7 +16,7 @@ import (
 
 // runPrograms runs each program in turn, until one fails.
 func (a *attempt) runPrograms(ctx context.Context) (err error) {
-	streams := &streams{log: a.log}
+	streams := &streams{log: a.log, spared: slices.Concat(a.inputs, a.outputs)}
 	defer func() {
 		if closeErr := streams.close(); closeErr != nil && err == nil {
 			err = fail(job.CodeIO, "a stdout or stderr file could not be written", closeErr)
@@ -31,6 +31,9 @@ func (a *attempt) runPrograms(ctx context.Context) (err error) {
 		if outs[n], err = streams.open(p); err != nil {
 			return fail(job.CodeIO, fmt.Sprintf("the stdout or stderr of exec-%d could not be opened", n), err)
 		}
+	}
+	if err := streams.start(); err != nil {
+		return fail(job.CodeIO, "a stdout or stderr file could not be emptied", err)
 	}
 	for n, p := range programs {
 		label := fmt.Sprintf("exec-%d", n)

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -58,7 +59,7 @@ func (a *attempt) publish(ctx context.Context, up *upload) error {
 			}
 		}
 		repeated = true
-		return up.rename(ctx)
+		return a.rename(ctx, up)
 	})
 	if err != nil {
 		return err
@@ -70,7 +71,7 @@ func (a *attempt) publish(ctx context.Context, up *upload) error {
 }
 
 // rename believes only what it sees afterwards.
-func (up *upload) rename(ctx context.Context) error {
+func (a *attempt) rename(ctx context.Context, up *upload) error {
 	up.inDoubt = true
 	switch err := up.store.Rename(ctx, up.temp.Path, up.Path, up.replace); {
 	case errors.Is(err, storage.ErrExists):
@@ -95,6 +96,11 @@ func (up *upload) rename(ctx context.Context) error {
 	if err = verify(info.Sum, up.sum); err != nil {
 		// It must not pass for a result.
 		return errors.Join(err, up.store.Remove(ctx, up.Path))
+	}
+	if up.replace && up.found == up.sum.Size && info.Sum.Adler32 == "" { // only its content tells it from the old file
+		if sum, err := up.store.Sum(ctx, up.Path, a.workDir); err != nil || sum != up.sum {
+			return cmp.Or[error](err, errNotRenamed)
+		}
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,10 +19,12 @@ type stdio struct{ stdout, stderr io.Writer }
 
 // streams are the stdout and stderr files of a job. Each is opened once, however often and under whatever names it is named.
 type streams struct {
-	log   io.Writer
-	files []*stream
+	log    io.Writer
+	spared []*file // the job's inputs and outputs, none of which may be a stream
+	files  []*stream
 }
 
+// open changes no file that exists. That is left to start.
 func (s *streams) open(p jobfile.Program) (stdio, error) {
 	stdout, outErr := s.writer(p.Stdout, p.Gzip)
 	stderr, errErr := s.writer(p.Stderr, p.Gzip)
@@ -37,7 +40,9 @@ func (s *streams) writer(path string, zipped bool) (io.Writer, error) {
 	case zipped:
 		path += ".gz"
 	}
-	if info, err := os.Stat(path); err == nil {
+	info, err := os.Stat(path)
+	isNew := errors.Is(err, fs.ErrNotExist)
+	if err == nil {
 		for _, open := range s.files {
 			if os.SameFile(info, open.info) {
 				return open, nil
@@ -48,17 +53,43 @@ func (s *streams) writer(path string, zipped bool) (io.Writer, error) {
 		return nil, err
 	}
 	// Appending, because a program may also write to the file by its name.
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o666)
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 	if err != nil {
 		return nil, err
 	}
-	opened := &stream{file: f}
-	if zipped {
-		opened.zip = gzip.NewWriter(f)
-	}
+	opened := &stream{file: f, zipped: zipped}
 	s.files = append(s.files, opened)
-	opened.info, err = f.Stat()
-	return opened, err
+	if opened.info, err = f.Stat(); err != nil {
+		return nil, err
+	}
+	return opened, s.refuseJobFile(opened, isNew)
+}
+
+// refuseJobFile fails if a stream is an input or an output by whatever name, and then takes back a file that it has just made.
+func (s *streams) refuseJobFile(opened *stream, isNew bool) error {
+	n := slices.IndexFunc(s.spared, func(f *file) bool { return f.is(opened.info) })
+	if n < 0 || !opened.info.Mode().IsRegular() {
+		return nil
+	}
+	if made, err := filepath.EvalSymlinks(opened.file.Name()); isNew && err == nil {
+		_ = os.Remove(made) // it is empty
+	}
+	return reason("it is the same file as " + s.spared[n].label + "; give it another path")
+}
+
+// start empties the files, once all have been opened.
+func (s *streams) start() error {
+	for _, open := range s.files {
+		if open.info.Mode().IsRegular() {
+			if err := open.file.Truncate(0); err != nil {
+				return err
+			}
+		}
+		if open.zipped {
+			open.zip = gzip.NewWriter(open.file)
+		}
+	}
+	return nil
 }
 
 func (s *streams) close() error {
@@ -75,8 +106,9 @@ const flushDelay = 2 * time.Second
 // stream is one stdout or stderr file. It keeps its first error for close, and
 // goes on accepting output: a broken pipe would look like the program's fault.
 type stream struct {
-	file *os.File
-	info fs.FileInfo
+	file   *os.File
+	info   fs.FileInfo
+	zipped bool
 
 	mu       sync.Mutex
 	zip      *gzip.Writer // nil for a plain file

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"crs/internal/job"
+	"crs/jobfile"
 )
 
 func (r *rig) gunzip(name string) string {
@@ -73,4 +74,22 @@ func TestLogIsCappedAndKeepsTheEnd(t *testing.T) {
 	r.logHas("the log is full")
 	r.logHas(fmt.Sprintf(" %d bytes were left out", logLimit+len("last words")-tailSize))
 	r.logHas("y\nlast words\n2")
+}
+
+func TestStreamIsNoFileOfTheJob(t *testing.T) {
+	r := newRig(t)
+	r.useDCCP(`cp "$1" "$2"`)
+	r.input(jobfile.DCache, "files/a.gz", "events")
+	r.output(jobfile.Unix, "files/b.gz")
+	r.output(jobfile.NFS, "files/c.gz").Overwrite = true
+	r.write("files/c.gz", "result")
+	r.must(os.Symlink("files", r.path("alias")))
+	p := r.program("echo noise")
+	p.Stdout, p.Gzip = strings.TrimSuffix(r.write("log.gz", "earlier"), ".gz"), true
+	for name, label := range map[string]string{"a": "input 0", "b": "output 0", "c": "output 1"} {
+		p.Stderr = r.path("alias/" + name)
+		r.fails(job.CodeIO, "the stdout or stderr of exec-0 could not be opened: it is the same file as "+label)
+		same(r, "files", r.list(r.path("files")), "a.gz c.gz")
+		same(r, "contents", r.read("files/a.gz")+r.read("files/c.gz")+r.read("log.gz"), "eventsresultearlier")
+	}
 }
