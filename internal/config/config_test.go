@@ -94,9 +94,12 @@ func TestTemplateTellsTheTruth(t *testing.T) {
 }
 
 func TestEveryKeyIsDocumented(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/configuration.md")
-	if err != nil {
-		t.Fatal(err)
+	hasRow := func(page, key string) bool {
+		text, err := os.ReadFile("../../docs/" + page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return regexp.MustCompile("(?m)^\\| `" + key + "`[ ,]").Match(text)
 	}
 	for table := range reflect.TypeFor[Config]().Fields() {
 		keys := table.Type
@@ -106,8 +109,9 @@ func TestEveryKeyIsDocumented(t *testing.T) {
 			continue
 		}
 		for key := range keys.Fields() {
-			if name := key.Tag.Get("toml"); !strings.Contains(string(manual), "\n| `"+name+"` |") {
-				t.Errorf("docs/configuration.md has no row for %s.%s", table.Tag.Get("toml"), name)
+			name, ofStore := key.Tag.Get("toml"), table.Type.Kind() == reflect.Map
+			if documented := hasRow("configuration.md", name) || ofStore && (hasRow("stores.md", name) || hasRow("staging.md", name)); !documented {
+				t.Errorf("the docs have no row for %s.%s", table.Tag.Get("toml"), name)
 			}
 		}
 	}
@@ -148,6 +152,7 @@ func TestFaults(t *testing.T) {
 		"[farm]\nrunner = \"bin/crs_run\"":         {"farm.runner must be a full path"},
 		"[logserver]\nlisten = \"9620\"":           {"logserver.listen must be an address and a port"},
 		"[staging]\npoll_interval = \"0s\"":        {"staging.poll_interval must be more than 0"},
+		"[store.lab]\nkind = 'sftp'":               {"crs.toml:1: [store.lab]: host is missing", "crs.toml:1: [store.lab]: there is no key"},
 		"[store.eos]":                              {"[store.eos]", "kind"},
 		"[store.NFS]\nhsi = \"/opt/hsi\"":          {"[store.NFS]", "takes no hsi"},
 		"[store.UNIX]\nkind = \"hpss\"":            {"[store.UNIX]", "another name"},
