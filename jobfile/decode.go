@@ -80,6 +80,8 @@ func (p *parser) settings(s *section) *Job {
 		Name:       name.text,
 		NameLine:   name.line,
 		Queue:      p.queue(s.get("queue")),
+		Priority:   p.priority(s.get("priority"), s.get("reason")),
+		Reason:     s.get("reason").text,
 		MaxTries:   cmp.Or(p.positive(s.get("max_tries"), maxTries), defaultTries),
 		OnComplete: s.get("on_complete").text,
 		OnError:    s.get("on_error").text,
@@ -92,6 +94,18 @@ func (p *parser) settings(s *section) *Job {
 			TimeLimit: p.duration(s.get("time_limit")),
 		},
 	}
+}
+
+// priority returns 0 for the default, so that a job is the same whether or not it spells that out.
+func (p *parser) priority(e, reason entry) int {
+	n := p.positive(e, MaxPriority)
+	if n > DefaultPriority && reason.text == "" && !reason.faulty {
+		p.reject(e, "puts the job ahead of others; say why with a line such as: reason = calibration for tonight's run")
+	}
+	if n == DefaultPriority {
+		return 0
+	}
+	return n
 }
 
 func (p *parser) queue(e entry) string {

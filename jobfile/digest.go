@@ -28,6 +28,9 @@ func (j *Job) Digest() Digest {
 			}
 		}
 	}
+	if j.Priority != 0 || j.Reason != "" {
+		e = e.number(-3).number(int64(j.Priority)).text(j.Reason)
+	}
 	return e.sum()
 }
 

@@ -9,7 +9,9 @@ import (
 // Job is a checked job description. Its JSON form is stored in the database and sent to runners.
 type Job struct {
 	Name       string    `json:"name,omitempty"`
-	Queue      string    `json:"queue"` // in lower case
+	Queue      string    `json:"queue"`              // in lower case
+	Priority   int       `json:"priority,omitempty"` // within the queue; 0 stands for DefaultPriority
+	Reason     string    `json:"reason,omitempty"`   // for the priority
 	MaxTries   int       `json:"max_tries"`
 	OnComplete string    `json:"on_complete,omitempty"`
 	OnError    string    `json:"on_error,omitempty"`
@@ -22,6 +24,9 @@ type Job struct {
 
 	NameLine int `json:"-"` // where the job file gives Name
 }
+
+// A job's priority is from 1 to MaxPriority. Above DefaultPriority, the job is urgent.
+const DefaultPriority, MaxPriority = 5, 8
 
 // Resources is what a job asks of the farm. Zero leaves the choice to the farm.
 type Resources struct {

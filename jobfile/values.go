@@ -99,6 +99,15 @@ var seconds = measure{
 
 func (p *parser) size(e entry) int64 { return p.quantity(e, sizes) }
 
+// ParseSize reads a number of bytes as job files write it, but up to the size of
+// a site's disks. Its error reads on from the name of the setting.
+func ParseSize(text string) (int64, error) {
+	m := sizes
+	m.most, m.example, m.bounds = 1<<60, "500GB or 20TB", "1KB to 1048576TB"
+	total, err := m.read(text)
+	return int64(math.Round(total)), err
+}
+
 func (p *parser) duration(e entry) time.Duration {
 	return time.Duration(p.quantity(e, seconds)) * time.Second
 }

@@ -3,6 +3,7 @@ package schema
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"crs/internal/job"
 	"crs/jobfile"
@@ -127,4 +128,14 @@ func (t *tx) pronounce(j *Job, v Verdict) bool {
 		j.Misses++
 	}
 	return true
+}
+
+// RecentJobTime returns how long the successful attempts of the newest jobs were in the farm on average, and how many it saw.
+func (db *DB) RecentJobTime(ctx context.Context) (mean time.Duration, attempts int, err error) {
+	var ms float64
+	err = db.sql.QueryRowContext(ctx, `
+		SELECT COALESCE(AVG(ended_at - began_at), 0), COUNT(*)
+		FROM (SELECT began_at, ended_at FROM attempts WHERE state = ? ORDER BY job_id DESC LIMIT ?) AS recent`,
+		job.Done, pageSize).Scan(&ms, &attempts)
+	return time.Duration(ms) * time.Millisecond, attempts, err
 }

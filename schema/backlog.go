@@ -7,24 +7,6 @@ import (
 	"crs/internal/job"
 )
 
-// Input is a row of the inputs table.
-type Input struct {
-	JobID job.ID `db:"job_id"`
-	N     int    `db:"n"`
-	Store string `db:"store"`
-	Path  string `db:"path"`
-}
-
-// Inputs returns the inputs of jobs, each job's in order.
-func (db *DB) Inputs(ctx context.Context, ids []job.ID) (map[job.ID][]Input, error) {
-	rows, err := selectIn[Input](ctx, db.sql, `SELECT job_id, n, store, path FROM inputs WHERE job_id IN (...) ORDER BY job_id, n`, ids)
-	inputs := make(map[job.ID][]Input, len(ids))
-	for _, r := range rows {
-		inputs[r.JobID] = append(inputs[r.JobID], r)
-	}
-	return inputs, err
-}
-
 // Load returns those of the jobs that exist.
 func (db *DB) Load(ctx context.Context, ids []job.ID) ([]Job, error) {
 	return selectIn[Job](ctx, db.sql, selectJobs+` WHERE id IN (...) ORDER BY id`, ids)
@@ -42,8 +24,8 @@ func (l *Leader) Advance(ctx context.Context, ids []job.ID, from, to job.State) 
 	})
 }
 
-// FailInput ends the waiting jobs among ids, because a file that they read can't be staged.
-func (l *Leader) FailInput(ctx context.Context, ids []job.ID, store, path, reason string) error {
+// FailInputs ends the waiting jobs among ids that read files which can't be staged from a store. The reasons are by path.
+func (l *Leader) FailInputs(ctx context.Context, ids []job.ID, store string, reasons map[string]string) error {
 	return l.withJobs(ctx, ids, func(t *tx, jobs []*Job) error {
 		jobs = slices.DeleteFunc(jobs, func(j *Job) bool { return !j.State.In(job.Waiting) })
 		descriptions, err := describe(ctx, t, pointerIDs(jobs))
@@ -53,7 +35,7 @@ func (l *Leader) FailInput(ctx context.Context, ids []job.ID, store, path, reaso
 		var results []row
 		for _, j := range jobs {
 			for n, f := range descriptions[j.ID].Inputs {
-				if f.Store == store && f.Path == path && t.move(j, job.Error, t.now) {
+				if reason, failed := reasons[f.Path]; failed && f.Store == store && t.move(j, job.Error, t.now) {
 					j.Failure = Failure(job.Failf(job.CodeStaging, "input %d could not be staged: %s", n, reason))
 					results = append(results, row{j.ID, false, n, job.FileError, 0, ""})
 				}

@@ -25,6 +25,7 @@ type Entry struct {
 	digest   key
 	ownName  string
 	nameLine int
+	priority int
 	cpus     int
 	memory   int64
 	inputs   []jobfile.File
@@ -47,7 +48,7 @@ func NewEntry(file string, j *jobfile.Job) (*Entry, error) {
 	e := &Entry{
 		File: file, Name: cmp.Or(j.Name, clip(filepath.Base(file), maxName)), Queue: j.Queue,
 		body: string(body), digest: key(j.Digest()), ownName: j.Name, nameLine: j.NameLine,
-		cpus: max(j.Resources.CPUs, 1), memory: j.Resources.Memory, inputs: j.Inputs,
+		priority: cmp.Or(j.Priority, jobfile.DefaultPriority), cpus: max(j.Resources.CPUs, 1), memory: j.Resources.Memory, inputs: j.Inputs,
 	}
 	for n, f := range j.Outputs {
 		if !f.InWorkDir() {

@@ -17,6 +17,7 @@ type Job struct {
 	ID        job.ID `db:"id" json:"id"`
 	Name      string `db:"name" json:"name"` // its own or, failing that, its file's
 	Queue     string `db:"queue" json:"queue"`
+	Priority  int    `db:"priority" json:"priority"` // within the queue
 	CPUs      int    `db:"cpus" json:"cpus"`
 	Memory    int64  `db:"memory" json:"memory"`
 	CreatedAt Time   `db:"created_at" json:"created_at"`
@@ -40,7 +41,7 @@ type Failure struct {
 }
 
 const selectJobs = `
-	SELECT id, name, queue, cpus, memory, created_at, state, attempt, misses, machine, changed_at, error_code, error_text
+	SELECT id, name, queue, priority, cpus, memory, created_at, state, attempt, misses, machine, changed_at, error_code, error_text
 	FROM jobs`
 
 // Jobs returns the selected jobs in pages, in order of id. No query stays open between pages.

@@ -115,7 +115,7 @@ func TestAutoRemoveWaitsForItsCallback(t *testing.T) {
 func TestResetClearsAStagingError(t *testing.T) {
 	onEachDatabase(t, func(r rig) {
 		r.insert(reco("a"), reco("b"))
-		r.must(r.lead().FailInput(r.Context(), []job.ID{1, 2}, jobfile.HPSS, "/raw/a", "no such file"))
+		r.must(r.lead().FailInputs(r.Context(), []job.ID{1, 2}, jobfile.HPSS, map[string]string{"/raw/a": "no such file"}))
 		equal(r, r.selected(schema.Selector{Codes: []job.Code{job.CodeStaging}}), "[1]")
 		equal(r, r.detail(1).Inputs, "[{ERROR {0 }}]")
 		equal(r, r.move(job.Created, 1, 2), "1")

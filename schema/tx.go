@@ -119,12 +119,15 @@ func (t *tx) updateMoved() error {
 		to      Status
 	}
 	groups := map[update][]job.ID{}
-	var afresh []job.ID
+	var afresh, reset []job.ID
 	for _, j := range t.moved {
 		u := update{t.before[j.ID].State, t.before[j.ID].Attempt, j.Status}
 		groups[u] = append(groups[u], j.ID)
 		if u.attempt != j.Attempt || j.State == job.Created {
 			afresh = append(afresh, j.ID)
+		}
+		if j.State == job.Created {
+			reset = append(reset, j.ID)
 		}
 	}
 	for u, ids := range groups {
@@ -139,6 +142,10 @@ func (t *tx) updateMoved() error {
 		if n != len(ids) {
 			return fmt.Errorf("%d jobs left %s while the database was locked", len(ids)-n, u.from)
 		}
+	}
+	// What mended a job may have been to move its files to another tape.
+	if _, err := execIn(t, `UPDATE inputs SET located_at = 0 WHERE job_id IN (...)`, reset); err != nil {
+		return err
 	}
 	_, err := execIn(t, `DELETE FROM file_results WHERE job_id IN (...)`, afresh)
 	return err

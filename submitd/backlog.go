@@ -6,23 +6,29 @@ import (
 	"slices"
 
 	"crs/internal/job"
+	"crs/jobfile"
 	"crs/schema"
-	"crs/stager"
 )
 
 // tracked is a job that is waiting or in the farm. There may be a million, so it is small.
 type tracked struct {
-	id      job.ID
-	queue   *queue
-	state   job.State
-	attempt int
-	misses  int
-	cpus    int
-	memory  int64
-	planned bool          // the planner has it, as it needs files from tape
-	staged  bool          // it is planned, and those files are on disk
-	inLine  *list.Element // its place among the jobs that wait only for a slot
+	id       job.ID
+	queue    *queue
+	state    job.State
+	attempt  int
+	misses   int
+	cpus     int
+	memory   int64
+	priority int8
+	locating bool          // it is planned, but the planner does not have it yet
+	planned  bool          // it needs files from tape
+	staged   bool          // it is planned, and those files are on disk
+	stores   storeSet      // that those files are in
+	inLine   *list.Element // its place among the jobs that wait only for a slot
+	joined   int           // the count of its line when it joined
 }
+
+func (t *tracked) urgent() bool { return t.priority > jobfile.DefaultPriority }
 
 // needsInputs lists the states in which a job has yet to read its inputs.
 var needsInputs = []job.State{job.Queued, job.Staging, job.Submitted, job.Importing}
@@ -63,6 +69,7 @@ func (s *scheduler) track(ctx context.Context, jobs []schema.Job) error {
 			arrivals = append(arrivals, j.ID)
 		}
 	}
+	s.gathering.expectMore(len(arrivals), s.now)
 	inputs, err := s.db.Inputs(ctx, arrivals)
 	if err != nil {
 		return err
@@ -70,8 +77,8 @@ func (s *scheduler) track(ctx context.Context, jobs []schema.Job) error {
 	for _, j := range jobs {
 		t := s.jobs[j.ID]
 		if t == nil {
-			t = &tracked{id: j.ID, queue: s.queue(j.Queue), cpus: j.CPUs, memory: j.Memory}
-			t.planned = s.plan(j, inputs[j.ID])
+			t = &tracked{id: j.ID, queue: s.queue(j.Queue), state: j.State, priority: int8(j.Priority), cpus: j.CPUs, memory: j.Memory}
+			s.plan(t, inputs[j.ID])
 			s.jobs[j.ID] = t
 		}
 		t.state, t.attempt, t.misses = j.State, j.Attempt, j.Misses
@@ -85,20 +92,6 @@ func (s *scheduler) track(ctx context.Context, jobs []schema.Job) error {
 		s.lineUp(t)
 	}
 	return nil
-}
-
-// plan gives a job to the planner, if it has inputs on tape.
-func (s *scheduler) plan(j schema.Job, inputs []schema.Input) bool {
-	var onTape []stager.Input
-	for _, input := range inputs {
-		if s.stagers[input.Store] != nil {
-			onTape = append(onTape, stager.Input{File: stager.File{Store: input.Store, Path: input.Path}})
-		}
-	}
-	if len(onTape) > 0 {
-		s.planner.Add(stager.Job{ID: j.ID, Queue: j.Queue, Inputs: onTape, Admitted: j.State != job.Queued}, s.now)
-	}
-	return len(onTape) > 0
 }
 
 func (s *scheduler) forget(id job.ID) {

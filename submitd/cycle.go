@@ -22,8 +22,9 @@ type scheduler struct {
 	retries  []job.ID  // jobs in RETRY
 	nextRead time.Time // of the database, unless a command wakes submitd first
 
-	planner *stager.Planner
-	tapes   []*tapeSystem
+	gathering gathering
+	planner   *stager.Planner
+	tapes     []*tapeSystem
 
 	pool      pool
 	callbacks callbacks
@@ -35,7 +36,7 @@ func newScheduler(site *site, db *schema.Leader, start func(call)) *scheduler {
 		site: site, db: db, start: start,
 		jobs:      map[job.ID]*tracked{},
 		queues:    map[string]*queue{},
-		planner:   stager.NewPlanner(stager.Settings{Files: site.cfg.Staging.WindowFiles}),
+		planner:   stager.NewPlanner(site.cfg.Staging.Planner()),
 		tapes:     newTapeSystems(site.stagers),
 		pool:      newPool(),
 		callbacks: callbacks{running: map[int64]bool{}, due: true},
@@ -50,7 +51,7 @@ func (s *scheduler) cycle(ctx context.Context, now time.Time) error {
 		s.followFarm,   // what the farm has done
 		s.settle,       // attempts that have left it
 		s.requeue,      // RETRY → QUEUED
-		s.stage,        // QUEUED → STAGING, and requests to the tape systems
+		s.stage,        // QUEUED → STAGING, and calls to the tape systems
 		s.dispatch,     // share out the free slots: → SUBMITTED
 		s.driveFarm,    // submit, release and remove
 		s.runCallbacks, // on_complete and on_error

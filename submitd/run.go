@@ -17,6 +17,7 @@ import (
 
 	"crs/internal/config"
 	"crs/internal/control"
+	"crs/internal/job"
 	"crs/schema"
 )
 
@@ -42,13 +43,14 @@ func Run(ctx context.Context, cfg *config.Config, log *logrus.Logger, ready func
 	defer site.close()
 
 	wake := make(chan struct{}, 1)
+	questions := make(questions)
 	stop, err := control.Serve(cfg.Home.Run(), func() control.Health {
 		select {
 		case wake <- struct{}{}:
 		default:
 		}
 		return site.troubles.health()
-	})
+	}, func(ids []job.ID) (map[job.ID]control.Reason, error) { return questions.ask(ids, site.troubles) })
 	if err != nil {
 		return errors.Join(err, leader.Resign())
 	}
@@ -57,7 +59,7 @@ func Run(ctx context.Context, cfg *config.Config, log *logrus.Logger, ready func
 
 	for {
 		if err == nil {
-			err = serve(ctx, site, leader, wake)
+			err = serve(ctx, site, leader, wake, questions)
 			_ = leader.Resign() // it fails only where the lead is lost already
 		}
 		if ctx.Err() != nil {
@@ -76,7 +78,7 @@ func Run(ctx context.Context, cfg *config.Config, log *logrus.Logger, ready func
 const usingDatabase = "use the database"
 
 // serve runs cycles until the database fails or ctx ends.
-func serve(ctx context.Context, site *site, db *schema.Leader, wake <-chan struct{}) error {
+func serve(ctx context.Context, site *site, db *schema.Leader, wake <-chan struct{}, questions questions) error {
 	calls := newCalls(ctx)
 	defer calls.stop()
 	s := newScheduler(site, db, calls.start)
@@ -96,6 +98,14 @@ func serve(ctx context.Context, site *site, db *schema.Leader, wake <-chan struc
 		case <-ticker.C:
 		case <-wake:
 			s.nextRead = time.Time{}
+		case q := <-questions:
+			// The asker has read the database, so the picture catches up first.
+			s.nextRead = time.Time{}
+			if err := s.cycle(ctx, time.Now()); err != nil {
+				close(q.answer)
+				return err
+			}
+			q.answer <- s.explain(q.ids)
 		case finish := <-calls.finished:
 			s.now = time.Now()
 			if err := finish(); err != nil {

@@ -2,6 +2,7 @@ package submitd
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"crs/internal/job"
@@ -11,6 +12,7 @@ import (
 
 // stage carries out the planner's next step, and keeps the tape systems in line with the window.
 func (s *scheduler) stage(ctx context.Context) error {
+	s.handOverGathered()
 	plan := s.planner.Step(s.now)
 	for _, f := range plan.Release {
 		s.tape(f.Store).leave(f.Path)
@@ -20,18 +22,25 @@ func (s *scheduler) stage(ctx context.Context) error {
 			s.planner.Arrived(f, s.now)
 		}
 	}
+	for _, f := range plan.Renew {
+		s.tape(f.Store).askAgain(f.Path, job.FileReady, job.FileRequested)
+	}
 	for _, t := range s.tapes {
 		t.dropUnclaimed()
 		if err := s.save(ctx, t); err != nil {
 			return err
 		}
 		s.visit(ctx, t)
+		if err := s.locate(ctx, t); err != nil {
+			return err
+		}
 	}
 
 	admitted := slices.DeleteFunc(plan.Admit, func(id job.ID) bool { return s.jobs[id].state != job.Queued })
 	if err := s.db.Advance(ctx, admitted, job.Queued, job.Staging); err != nil {
 		return err
 	}
+	s.setStaged(plan.Unready, false)
 	s.setStaged(plan.Ready, true)
 	return s.refresh(ctx, admitted)
 }
@@ -53,7 +62,7 @@ func (s *scheduler) missed(f stager.File) {
 
 // visit talks to a tape system, if there is something to tell or ask it.
 func (s *scheduler) visit(ctx context.Context, t *tapeSystem) {
-	if !t.lane.free(s.now) || s.now.Before(t.nextVisit) {
+	if !t.lane.free(s.now) || t.locator.lane.busy || s.now.Before(t.nextVisit) {
 		return
 	}
 	e := t.errand(s.now)
@@ -68,7 +77,7 @@ func (s *scheduler) visit(ctx context.Context, t *tapeSystem) {
 			f := stager.File{Store: t.store, Path: a.path}
 			if a.State == stager.OnDisk {
 				s.planner.Arrived(f, s.now)
-			} else if err := s.failInput(ctx, f, a.Reason); err != nil {
+			} else if err := s.failInputs(ctx, s.planner.Wanting(f), t.store, map[string]string{a.path: a.Reason}); err != nil {
 				return err
 			}
 		}
@@ -76,10 +85,14 @@ func (s *scheduler) visit(ctx context.Context, t *tapeSystem) {
 	})
 }
 
-func (s *scheduler) failInput(ctx context.Context, f stager.File, reason string) error {
-	ids := s.planner.Wanting(f)
-	s.log.Warnf("cannot stage %q, which %d jobs need: %s", f.Path, len(ids), reason)
-	if err := s.db.FailInput(ctx, ids, f.Store, f.Path, reason); err != nil {
+// failInputs ends jobs because of files that can't be had. The reasons are by path.
+func (s *scheduler) failInputs(ctx context.Context, ids []job.ID, store string, reasons map[string]string) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	first := slices.Min(slices.Collect(maps.Keys(reasons)))
+	s.log.Warnf("cannot stage %d files, which %d jobs need; the first is %q: %s", len(reasons), len(ids), first, reasons[first])
+	if err := s.db.FailInputs(ctx, ids, store, reasons); err != nil {
 		return err
 	}
 	s.callbacks.due = true

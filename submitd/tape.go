@@ -25,7 +25,9 @@ type request struct {
 type tapeSystem struct {
 	store   string
 	backend stager.Backend
+	asSet   storeSet
 	lane    lane
+	locator locator
 
 	window  map[string]*request // by path
 	earlier map[string]*request // found in the database at the start
@@ -38,13 +40,17 @@ type tapeSystem struct {
 	gap       time.Duration
 }
 
+// storeSet has a bit for each tape system. Past 32 of them bits are shared, which only blurs crs_job -why.
+type storeSet uint32
+
 // shortestGap keeps visits from following each other without a break.
 const shortestGap = 200 * time.Millisecond
 
 func newTapeSystems(backends map[string]stager.Backend) (tapes []*tapeSystem) {
-	for _, store := range slices.Sorted(maps.Keys(backends)) {
+	for i, store := range slices.Sorted(maps.Keys(backends)) {
 		tapes = append(tapes, &tapeSystem{
 			store: store, backend: backends[store], lane: lane{what: "stage from " + store},
+			asSet: 1 << (i % 32), locator: locator{lane: lane{what: "locate files to stage from " + store}},
 			window: map[string]*request{}, earlier: map[string]*request{}, touched: map[string]bool{},
 		})
 	}

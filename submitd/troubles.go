@@ -46,3 +46,15 @@ func (t *troubles) health() control.Health {
 		return cmp.Compare(a.What, b.What)
 	})}
 }
+
+// find returns the trouble with the first of these things that submitd is failing to do.
+func (t *troubles) find(whats ...string) (control.Trouble, bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, what := range whats {
+		if trouble, ok := t.current[what]; ok {
+			return trouble, true
+		}
+	}
+	return control.Trouble{}, false
+}

@@ -41,6 +41,7 @@ func (o *jobOptions) verbs() []verb {
 		onJobs("stat", "list jobs, one to a line", o.stat, "verbose"),
 		onJobs("long", "describe jobs", o.long, "verbose"),
 		onJobs("print", "the same as -long", o.long, "verbose"),
+		onJobs("why", "say what each job waits for", o.why),
 		log,
 		onJobs("wait", "wait for jobs, and fail unless all are DONE", o.wait, "timeout"),
 	}
@@ -54,10 +55,11 @@ func JobCommand() *cobra.Command {
 		Use:   "crs_job -VERB [ID...|FILE...]",
 		Short: "Create, list, change and wait for jobs",
 		Long: "Create, list, change and wait for jobs. Long options take one dash or two.\n\n" + selectorHelp + `
-Without a selector, -stat, -long and -wait take every job; a change needs -all.`,
+Without a selector, -stat, -long, -why and -wait take every job; a change needs -all.`,
 		Example: `  crs_job -create reco_0001 && crs_job -submit -s CREATED
   crs_job -stat -s error,held -queue high
   crs_job -long 1043
+  crs_job -why 1043
   crs_job -reset -code 30
   crs_job -kill -f 1000-1999 -name 'st_physics_*'
   crs_job -log 1042 -follow

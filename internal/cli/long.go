@@ -23,6 +23,7 @@ const bnlTime = "Jan 02 2006 15:04:05"
 type longJob struct {
 	schema.Job
 	Log        string            `json:"log"`
+	Reason     string            `json:"reason,omitempty"`
 	MaxTries   int               `json:"max_tries"`
 	AutoRemove bool              `json:"auto_remove"`
 	OnComplete string            `json:"on_complete,omitempty"`
@@ -72,7 +73,7 @@ func (in *Installation) logs() logserver.Logs { return logserver.Logs(in.Config.
 func newLongJob(d *schema.Detail, log string) longJob {
 	j := d.Description
 	return longJob{
-		Job: d.Job, Log: log, MaxTries: j.MaxTries, AutoRemove: j.AutoRemove, OnComplete: j.OnComplete, OnError: j.OnError,
+		Job: d.Job, Log: log, Reason: j.Reason, MaxTries: j.MaxTries, AutoRemove: j.AutoRemove, OnComplete: j.OnComplete, OnError: j.OnError,
 		Resources: j.Resources, Programs: j.Programs, Inputs: longFiles(j.Inputs, d.Inputs), Outputs: longFiles(j.Outputs, d.Outputs),
 		Attempts: append([]schema.Attempt{}, d.Attempts...), History: d.Changes,
 	}
@@ -148,6 +149,9 @@ func (j longJob) stream(path string, gzip bool) string {
 // printMore writes what -verbose adds.
 func (j longJob) printMore(w io.Writer) {
 	fmt.Fprintf(w, "Log: %s\n", Safe(j.Log))
+	if j.Priority != jobfile.DefaultPriority || j.Reason != "" {
+		fmt.Fprintf(w, "Priority: %d (%s)\n", j.Priority, j.freeText(cmp.Or(j.Reason, "no reason given")))
+	}
 	for n, p := range j.Programs {
 		fmt.Fprintf(w, "Program %d: %s\n", n, Safe(strings.TrimSpace(p.Env+" "+p.Exec+" "+p.Args)))
 		fmt.Fprintf(w, "  stderr: %s\n", j.stream(p.Stderr, p.Gzip))

@@ -6,6 +6,7 @@ import (
 
 	"crs/internal/storage"
 	"crs/jobfile"
+	"crs/stager"
 )
 
 // Config is crs.toml, with defaults filled in. template.toml explains each key.
@@ -50,10 +51,20 @@ type Logserver struct {
 
 // Staging is the [staging] table.
 type Staging struct {
-	WindowFiles  int      `toml:"window_files"`
-	PollInterval Duration `toml:"poll_interval"`
-	Timeout      Duration `toml:"timeout"`
-	Deadline     Duration `toml:"deadline"`
+	Order         string   `toml:"order"`
+	WindowSize    Size     `toml:"window_size"`
+	CacheLifetime Duration `toml:"cache_lifetime"`
+	WindowFiles   int      `toml:"window_files"`
+	PollInterval  Duration `toml:"poll_interval"`
+	Timeout       Duration `toml:"timeout"`
+	Deadline      Duration `toml:"deadline"`
+}
+
+var orders = map[string]stager.Order{"tape": stager.ByTape, "crs": stager.CRS}
+
+// Planner returns the settings that are the stage planner's.
+func (s Staging) Planner() stager.Settings {
+	return stager.Settings{Order: orders[s.Order], Files: s.WindowFiles, Bytes: s.WindowSize.Bytes, Lifetime: s.CacheLifetime.Duration}
 }
 
 // Callbacks is the [callbacks] table.
@@ -65,11 +76,23 @@ type Callbacks struct {
 // Duration is a length of time, written like "90s" or "1h30m".
 type Duration = storage.Duration
 
+// Size is a number of bytes, written like "500GB" or "20TB".
+type Size struct{ Bytes int64 }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *Size) UnmarshalText(text []byte) (err error) {
+	s.Bytes, err = jobfile.ParseSize(string(text))
+	return err
+}
+
 func defaults(home Home) *Config {
 	return &Config{
-		Home:      home,
-		Farm:      Farm{Backend: Local, Timeout: Duration{Duration: 2 * time.Minute}, CheckInterval: Duration{Duration: time.Minute}},
-		Staging:   Staging{WindowFiles: 1500, PollInterval: Duration{Duration: 30 * time.Second}, Timeout: Duration{Duration: 10 * time.Minute}, Deadline: Duration{Duration: 12 * time.Hour}},
+		Home: home,
+		Farm: Farm{Backend: Local, Timeout: Duration{Duration: 2 * time.Minute}, CheckInterval: Duration{Duration: time.Minute}},
+		Staging: Staging{
+			Order: "tape", WindowFiles: 1500, WindowSize: Size{10 << 40}, CacheLifetime: Duration{Duration: 24 * time.Hour},
+			PollInterval: Duration{Duration: 30 * time.Second}, Timeout: Duration{Duration: 10 * time.Minute}, Deadline: Duration{Duration: 12 * time.Hour},
+		},
 		Callbacks: Callbacks{TimeLimit: Duration{Duration: 5 * time.Minute}, Parallel: 8},
 	}
 }

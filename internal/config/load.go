@@ -55,6 +55,7 @@ func Load(home Home) (*Config, error) {
 	if c.Logserver.Listen == "" {
 		c.Logserver.Listen = defaultListen(c.Farm.Backend)
 	}
+	c.Staging.Order = strings.ToLower(c.Staging.Order)
 	c.mergeStores(s)
 	if c.check(s); len(s.faults) > 0 {
 		return nil, errors.Join(s.faults...)
@@ -84,7 +85,9 @@ func (c *Config) mergeStores(s *source) {
 			err = errors.New("UNIX files are used where they are; give this store another name")
 		}
 		if err != nil {
-			s.faultf(s.lineOf("store."+written), "[store.%s]: %v", written, err)
+			for fault := range strings.SplitSeq(err.Error(), "\n") {
+				s.faultf(s.lineOf("store."+written), "[store.%s]: %s", written, fault)
+			}
 		}
 		stores[name], seen[name] = store, written
 	}
@@ -105,6 +108,9 @@ func (c *Config) check(s *source) {
 	require(c.Farm.Timeout.Duration > 0, "farm.timeout", positive)
 	require(c.Farm.CheckInterval.Duration > 0, "farm.check_interval", positive)
 	require(listenErr == nil, "logserver.listen", `an address and a port, such as "0.0.0.0:9620"`)
+	_, knownOrder := orders[c.Staging.Order]
+	require(knownOrder, "staging.order", `"tape" or "crs"`)
+	require(c.Staging.CacheLifetime.Duration > 0, "staging.cache_lifetime", positive)
 	require(c.Staging.WindowFiles > 0, "staging.window_files", positive)
 	require(c.Staging.PollInterval.Duration > 0, "staging.poll_interval", positive)
 	require(c.Staging.Timeout.Duration > 0, "staging.timeout", positive)

@@ -1,5 +1,6 @@
 // Package control is submitd's Unix socket. A command that has changed the
-// database connects to wake submitd, which answers with its health.
+// database connects to wake submitd, which answers with its health. A
+// command that stays on the line may then ask why jobs wait.
 package control
 
 import (
@@ -49,9 +50,9 @@ func Ask(dir string) (health Health, err error) {
 	return health, err
 }
 
-// Serve makes the socket in dir, and answers each connection with what woken
-// returns, until stop is called. The caller must be the only submitd of that folder.
-func Serve(dir string, woken func() Health) (stop func(), err error) {
+// Serve makes the socket in dir, and answers each connection with what woken returns
+// and each question with explain, until stop is called. The caller must be the only submitd of that folder.
+func Serve(dir string, woken func() Health, explain Explainer) (stop func(), err error) {
 	path := filepath.Join(dir, socketName)
 	_ = os.Remove(path) // a killed submitd leaves it behind
 	listener, err := inFolder(dir, func(address string) (*net.UnixListener, error) {
@@ -67,8 +68,7 @@ func Serve(dir string, woken func() Health) (stop func(), err error) {
 			if err != nil {
 				return
 			}
-			_ = json.NewEncoder(conn).Encode(woken()) // most callers have hung up
-			_ = conn.Close()
+			go converse(conn, woken(), explain)
 		}
 	}()
 	return func() { _, _ = listener.Close(), os.Remove(path) }, nil

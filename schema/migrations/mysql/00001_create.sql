@@ -24,6 +24,7 @@ CREATE TABLE IF NOT EXISTS jobs (
     id         BIGINT PRIMARY KEY,
     name       VARBINARY(255) NOT NULL,  -- its own or, failing that, its file's
     queue      VARBINARY(64) NOT NULL,
+    priority   INT NOT NULL,             -- within the queue
     cpus       INT NOT NULL,
     memory     BIGINT NOT NULL,
     state      VARBINARY(16) NOT NULL,
@@ -44,11 +45,18 @@ CREATE TABLE IF NOT EXISTS descriptions (
     body     LONGBLOB NOT NULL           -- a jobfile.Job in JSON
 ) ENGINE = InnoDB;
 
+-- A file's place is kept with each job that reads it, so that loading the backlog is one scan.
 CREATE TABLE IF NOT EXISTS inputs (
-    job_id BIGINT NOT NULL,
-    n      INT NOT NULL,
-    store  VARBINARY(255) NOT NULL,
-    path   VARBINARY(4096) NOT NULL,
+    job_id        BIGINT NOT NULL,
+    n             INT NOT NULL,
+    store         VARBINARY(255) NOT NULL,
+    path          VARBINARY(4096) NOT NULL,
+    located_at    BIGINT NOT NULL DEFAULT 0,  -- 0 until the tape system has said what follows
+    tape          VARBINARY(255) NOT NULL DEFAULT '',
+    tape_position BIGINT NOT NULL DEFAULT 0,
+    tape_offset   BIGINT NOT NULL DEFAULT 0,
+    size          BIGINT NOT NULL DEFAULT 0,
+    on_disk       BOOLEAN NOT NULL DEFAULT FALSE,
     PRIMARY KEY (job_id, n)
 ) ENGINE = InnoDB;
 

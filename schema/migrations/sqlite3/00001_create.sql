@@ -23,6 +23,7 @@ CREATE TABLE IF NOT EXISTS jobs (
     id         INTEGER PRIMARY KEY,
     name       TEXT NOT NULL,
     queue      TEXT NOT NULL,
+    priority   INTEGER NOT NULL,
     cpus       INTEGER NOT NULL,
     memory     INTEGER NOT NULL,
     state      TEXT NOT NULL,
@@ -44,10 +45,16 @@ CREATE TABLE IF NOT EXISTS descriptions (
 );
 
 CREATE TABLE IF NOT EXISTS inputs (
-    job_id INTEGER NOT NULL,
-    n      INTEGER NOT NULL,
-    store  TEXT NOT NULL,
-    path   TEXT NOT NULL,
+    job_id        INTEGER NOT NULL,
+    n             INTEGER NOT NULL,
+    store         TEXT NOT NULL,
+    path          TEXT NOT NULL,
+    located_at    INTEGER NOT NULL DEFAULT 0,
+    tape          TEXT NOT NULL DEFAULT '',
+    tape_position INTEGER NOT NULL DEFAULT 0,
+    tape_offset   INTEGER NOT NULL DEFAULT 0,
+    size          INTEGER NOT NULL DEFAULT 0,
+    on_disk       INTEGER NOT NULL DEFAULT FALSE,
     PRIMARY KEY (job_id, n)
 ) WITHOUT ROWID;
 
