@@ -48,7 +48,7 @@ func checkAmong(entries []*Entry) {
 	}
 	for _, e := range entries {
 		for _, s := range e.streams {
-			if other := byOutput[s.key]; other != nil && other != e && !e.Existing {
+			if other := byOutput[s.key]; other != nil && !e.Existing {
 				e.faultf(0, "the stdout or stderr of exec-%d would replace an output of %s", s.n, other.File)
 			}
 		}
@@ -130,7 +130,7 @@ func checkStreams(ctx context.Context, q sqlx.QueryerContext, entries []*Entry) 
 	}
 	for _, e := range entries {
 		for _, s := range e.streams {
-			if id, ok := byKey[s.key]; ok && !e.Existing && !slices.ContainsFunc(e.outputs, func(o output) bool { return o.key == s.key }) {
+			if id, ok := byKey[s.key]; ok && !e.Existing {
 				e.faultf(0, "the stdout or stderr of exec-%d would replace an output of job %d", s.n, id)
 			}
 		}

@@ -24,7 +24,8 @@ const (
 func watchShares(b *testing.B, others int, jobs [3]int, want [3]float64) {
 	s := newCondorSite(b)
 	if others > 0 {
-		s.run(fmt.Sprintf(`condor_submit executable=/bin/sleep arguments=9999 transfer_executable=false -queue %d /dev/null`, others))
+		s.write("others.sub", fmt.Sprintf("executable = /bin/sleep\narguments = 9999\nqueue %d\n", others))
+		s.run("condor_submit others.sub")
 		s.run(fmt.Sprintf(`until [ $(condor_q -constraint JobStatus==2 -af ProcId | wc -l) = %d ]; do sleep 0.2; done`, others))
 	}
 	queues, seconds := [3]string{"low", "default", "high"}, [3]float64{6, 4, 3}

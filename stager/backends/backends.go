@@ -24,7 +24,7 @@ type kind struct {
 
 var kinds = map[string]kind{
 	"none":    {open: func(storage.Config) (stager.Backend, error) { return nil, nil }},
-	"hsi":     {open: func(s storage.Config) (stager.Backend, error) { return hsi.New(s.HSI, s.Connections), nil }},
+	"hsi":     {open: func(s storage.Config) (stager.Backend, error) { return hsi.New(s.HSI, s.Env, s.Connections), nil }},
 	"rest":    {rest.Keys, rest.Validate, func(s storage.Config) (stager.Backend, error) { return rest.New(s.Staging) }},
 	"command": {command.Keys, command.Validate, func(s storage.Config) (stager.Backend, error) { return command.New(s.Staging), nil }},
 }

@@ -23,8 +23,8 @@ type Backend struct {
 var _ stager.Backend = (*Backend)(nil)
 
 // New returns a back end that runs at most the given number of copies of program at once, or 5 if that is 0.
-func New(program string, connections int) *Backend {
-	client := hsi.Client{Program: program}
+func New(program string, env map[string]string, connections int) *Backend {
+	client := hsi.Client{Program: program, Env: env}
 	// One connection is kept for listings.
 	return &Backend{client, newSessions(client, cmp.Or(connections, defaultConnections)-1)}
 }

@@ -19,7 +19,7 @@ import (
 func TestMain(m *testing.M) { testbed.Main(m) }
 
 func open(t *testing.T, program string, connections int) *hsi.Backend {
-	b := hsi.New(program, connections)
+	b := hsi.New(program, nil, connections)
 	t.Cleanup(func() { _ = b.Close() })
 	return b
 }
