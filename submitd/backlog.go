@@ -24,6 +24,7 @@ type tracked struct {
 	planned  bool          // it needs files from tape
 	staged   bool          // it is planned, and those files are on disk
 	stores   storeSet      // that those files are in
+	aside    *aside        // the file that keeps it from the planner, if one does
 	inLine   *list.Element // its place among the jobs that wait only for a slot
 	joined   int           // the count of its line when it joined
 }

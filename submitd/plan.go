@@ -28,6 +28,9 @@ func (s *scheduler) onTape(inputs []schema.Input) []schema.Input {
 
 func (s *scheduler) handOver(t *tracked, inputs []schema.Input) {
 	t.locating = false
+	if t.state == job.Queued && s.keepAside(t, inputs) {
+		return
+	}
 	s.planner.Add(stager.Job{
 		ID: t.id, Queue: t.queue.Name, Urgent: t.urgent(), Admitted: t.state != job.Queued,
 		Inputs: plannerInputs(inputs, s.now.Add(-s.cfg.Staging.CacheLifetime.Duration)),

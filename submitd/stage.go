@@ -12,6 +12,11 @@ import (
 
 // stage carries out the planner's next step, and keeps the tape systems in line with the window.
 func (s *scheduler) stage(ctx context.Context) error {
+	for _, t := range s.tapes {
+		if err := s.bringBack(ctx, t); err != nil {
+			return err
+		}
+	}
 	s.handOverGathered()
 	plan := s.planner.Step(s.now)
 	for _, f := range plan.Release {
@@ -80,6 +85,9 @@ func (s *scheduler) visit(ctx context.Context, t *tapeSystem) {
 			} else if err := s.failInputs(ctx, s.planner.Wanting(f), t.store, map[string]string{a.path: a.Reason}); err != nil {
 				return err
 			}
+		}
+		if err := s.setAside(ctx, t, e.poll); err != nil {
+			return err
 		}
 		return s.save(ctx, t)
 	})

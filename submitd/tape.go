@@ -31,6 +31,7 @@ type tapeSystem struct {
 
 	window  map[string]*request // by path
 	earlier map[string]*request // found in the database at the start
+	aside   map[string]*aside   // by path
 	toAsk   []*request          // in the planner's order
 	leaving []request           // to be cancelled or released
 	touched map[string]bool     // paths whose rows are out of date
@@ -51,7 +52,7 @@ func newTapeSystems(backends map[string]stager.Backend) (tapes []*tapeSystem) {
 		tapes = append(tapes, &tapeSystem{
 			store: store, backend: backends[store], lane: lane{what: "stage from " + store},
 			asSet: 1 << (i % 32), locator: locator{lane: lane{what: "locate files to stage from " + store}},
-			window: map[string]*request{}, earlier: map[string]*request{}, touched: map[string]bool{},
+			window: map[string]*request{}, earlier: map[string]*request{}, aside: map[string]*aside{}, touched: map[string]bool{},
 		})
 	}
 	return tapes
@@ -64,6 +65,10 @@ func (t *tapeSystem) enter(path string, now time.Time) (onDisk bool) {
 	if r == nil {
 		r = &request{StageRequest: schema.StageRequest{Store: t.store, Path: path, State: job.FileRequested, RequestedAt: schema.Time{Time: now}}}
 		t.touched[path] = true
+	}
+	if a := t.aside[path]; a != nil {
+		r.Asks, r.notBefore = a.asks, a.until
+		delete(t.aside, path)
 	}
 	t.window[path] = r
 	if r.State != job.FileStaging && r.State != job.FileReady {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
@@ -121,6 +122,8 @@ func (s *scheduler) whyUnstaged(t *tracked) *control.Reason {
 	switch {
 	case !t.planned || t.staged:
 		return nil
+	case t.aside != nil:
+		return because("ask_again", "an input did not arrive after %d asks, and is asked for once more at %s", t.aside.asks, t.aside.until.Format(time.DateTime))
 	case t.locating:
 		return because("locating", "submitd is finding out where its inputs, and those inserted with them, lie on tape")
 	}
