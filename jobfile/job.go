@@ -26,7 +26,10 @@ type Job struct {
 }
 
 // A job's priority is from 1 to MaxPriority. Above DefaultPriority, the job is urgent.
-const DefaultPriority, MaxPriority = 5, 8
+const (
+	DefaultPriority = 5
+	MaxPriority     = 8
+)
 
 // Resources is what a job asks of the farm. Zero leaves the choice to the farm.
 type Resources struct {

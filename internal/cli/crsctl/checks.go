@@ -156,7 +156,7 @@ func checkStore(name string) func(context.Context, *config.Config) finding {
 func checkStaging(name string, store storage.Config) func(context.Context, *config.Config) finding {
 	return func(ctx context.Context, _ *config.Config) finding {
 		if _, err := exec.LookPath(cmp.Or(store.HSI, "hsi")); err != nil && backends.Kind(store) == "hsi" {
-			fix := fmt.Sprintf(`Without hsi, jobs that read from %[1]s wait in STAGING. Set hsi or staging.kind (such as "none") in [store.%[1]s].`, name)
+			fix := fmt.Sprintf(`Without hsi, jobs that read from %[1]s stay QUEUED. Set hsi or staging.kind (such as "none") in [store.%[1]s].`, name)
 			if asBuiltIn(name, store) {
 				return note("hsi is not on PATH", fix)
 			}
