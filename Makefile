@@ -1,4 +1,4 @@
-.PHONY: build test lint bench-storage demo clean
+.PHONY: build test lint bench-storage bench-tape demo clean
 
 # Static programs run on any worker, whatever its libraries.
 build:
@@ -19,6 +19,10 @@ bench-storage: build
 # The planner and the shares, through the daemons.
 bench-path: build
 	CGO_ENABLED=0 CRS_TEST_BIN="$(CURDIR)/bin" go test -trimpath -run '^$$' -bench 'Campaign|Shares' -benchtime 1x -timeout 30m ./bench/system
+
+# The flags are in docs/planner.md, for example ARGS="-seed 2 -window 5000 -json".
+bench-tape:
+	@CGO_ENABLED=0 go run -trimpath ./bench/tape $(ARGS)
 
 demo: build
 	bin/crsctl demo

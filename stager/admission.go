@@ -14,15 +14,16 @@ func (p *Planner) fill() {
 		if e == nil {
 			return
 		}
+		p.window.clearFor(e)
 		if !p.window.fits(e) {
 			if p.turn.job != e {
-				p.turn = turn{job: e, since: p.window.tickets, ahead: p.window.jobs}
+				p.turn = turn{job: e, since: p.window.tickets, ahead: p.window.used.jobs}
 			}
 			return
 		}
 		p.turn = turn{}
+		p.order.take(e)
 		p.admit(e)
-		e.queue.served = e.ticket
 	}
 }
 
@@ -31,11 +32,7 @@ func (p *Planner) next() *entry {
 	if e := p.turn.job; e != nil && (p.turn.draining() || p.window.tooSmallFor(e)) {
 		return e
 	}
-	q := p.neediest()
-	if q == nil {
-		return nil
-	}
-	return p.backlog.order.next(q)
+	return p.order.next()
 }
 
 // admitFree admits the jobs that need no room.
@@ -44,14 +41,14 @@ func (p *Planner) admitFree() {
 		if q.Paused {
 			continue
 		}
-		jobs := q.bare.drain()
+		jobs := slices.Collect(q.bare.all())
 		if !p.turn.draining() {
-			jobs = append(jobs, q.covered.drain()...)
+			jobs = slices.AppendSeq(jobs, q.covered.all())
 		}
 		slices.SortFunc(jobs, byID)
 		for _, e := range jobs {
 			// A file may have left since the job was put on the list.
-			if !e.watchAbsent() {
+			if p.backlog.rewatch(e); e.watch.anchor == nil {
 				p.admit(e)
 			}
 		}
@@ -60,15 +57,13 @@ func (p *Planner) admitFree() {
 
 func (p *Planner) admit(e *entry) {
 	p.turn.pass(e)
-	entered := p.window.hold(e)
+	entered := p.window.hold(e, p.now)
 	p.backlog.remove(e)
 	for _, f := range entered {
-		for _, watcher := range f.watchers.drain() {
-			watcher.rewatch()
-		}
+		p.backlog.rewatchAll(f)
 	}
 	p.admitted = append(p.admitted, e)
-	if e.missing == 0 {
+	if e.stay.missing == 0 {
 		p.completed = append(p.completed, e)
 	}
 }
@@ -94,11 +89,11 @@ func (t *turn) pass(e *entry) {
 	}
 }
 
-// forget notes a job's removal.
+// forget notes that a job is about to leave the window or the backlog.
 func (t *turn) forget(e *entry) {
 	if e == t.job {
 		*t = turn{}
-	} else if 0 < e.ticket && e.ticket <= t.since && len(e.inputs) > 0 {
+	} else if e.stay != nil && e.stay.ticket <= t.since && len(e.inputs) > 0 {
 		t.ahead--
 	}
 }

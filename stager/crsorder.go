@@ -7,45 +7,77 @@ import (
 
 // crsOrder is CRS's order, which knows nothing of tapes: partly staged jobs
 // before untouched ones, the file that most jobs want first, and then by id.
-type crsOrder map[*queue]*ranking
+type crsOrder struct {
+	*Planner
+	rankings map[*queue]*ranking
+}
 
 // ranking holds a queue's demands, by whether their files are in the window.
 type ranking struct{ inside, outside heap[*demand] }
 
-// rank is where an order keeps a demand.
-type rank struct {
-	heap  *heap[*demand]
-	index int32
-}
-
 func (d *demand) first() *entry    { return d.needs[0].job }
-func (d *demand) position() *int32 { return &d.rank.index }
+func (d *demand) position() *int32 { return &d.index }
 
 func (d *demand) before(other *demand) bool {
 	return cmp.Or(cmp.Compare(other.file.wanted, d.file.wanted), byID(d.first(), other.first())) < 0
 }
 
-func (o crsOrder) update(d *demand) {
-	if d.rank.heap != nil {
-		d.rank.heap.remove(d)
-	}
-	if len(d.needs) == 0 {
-		return
-	}
-	r := o[d.queue]
+func (o *crsOrder) prepare(*Plan)       {}
+func (o *crsOrder) watched(*entry, int) {}
+func (o *crsOrder) take(e *entry)       { e.queue.served = float64(o.window.tickets + 1) }
+
+func (o *crsOrder) update(d *demand) {
+	r := o.rankings[d.queue]
 	if r == nil {
 		r = &ranking{}
-		o[d.queue] = r
+		o.rankings[d.queue] = r
 	}
-	d.rank.heap = &r.outside
-	if d.file.slot != nil {
-		d.rank.heap = &r.inside
+	r.inside.remove(d)
+	r.outside.remove(d)
+	switch {
+	case len(d.needs) == 0:
+	case d.file.slot != nil:
+		r.inside.push(d)
+	default:
+		r.outside.push(d)
 	}
-	d.rank.heap.push(d)
 }
 
-func (o crsOrder) next(q *queue) *entry {
-	r := o[q]
+func (o *crsOrder) why(e *entry) Reason {
+	if o.neediest() != e.queue {
+		return Reason{Cause: ShareUsed}
+	}
+	return Reason{Cause: Next}
+}
+
+// neediest returns the queue, of those with a job to admit, that has least of
+// the window for its weight. Equals take turns.
+func (o *crsOrder) neediest() *queue {
+	var best *queue
+	for _, q := range o.queues {
+		if q.Paused || q.waiting == 0 {
+			continue
+		}
+		if best == nil || cmp.Or(byRank(q, best), cmp.Compare(o.load(q), o.load(best)), cmp.Compare(q.served, best.served)) < 0 {
+			best = q
+		}
+	}
+	return best
+}
+
+func (o *crsOrder) load(q *queue) float64 {
+	if q.Weight <= 0 {
+		return 0
+	}
+	return q.used.fraction(o.window.limits) / q.Weight
+}
+
+func (o *crsOrder) next() *entry {
+	q := o.neediest()
+	if q == nil {
+		return nil
+	}
+	r := o.rankings[q]
 	if len(r.inside) == 0 {
 		return r.outside[0].first()
 	}

@@ -16,7 +16,16 @@ func (h *heap[T]) push(item T) {
 	h.settle(item, len(*h)-1)
 }
 
+func (h *heap[T]) has(item T) bool {
+	i := int(*item.position())
+	return i < len(*h) && (*h)[i] == item
+}
+
+// remove takes an item out, if it is there.
 func (h *heap[T]) remove(item T) {
+	if !h.has(item) {
+		return
+	}
 	var none T
 	end := len(*h) - 1
 	last := (*h)[end]

@@ -2,6 +2,7 @@ package stager
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -30,35 +31,46 @@ type Job struct {
 	Admitted bool
 }
 
-// Queue is a queue's claim on the window. One without weight gets only the room that no other wants.
-type Queue struct {
-	Weight float64
-	Paused bool
-}
-
 // Plan is what has changed since the last Step.
 type Plan struct {
-	Admit   []job.ID // their files are now all in the window
-	Ready   []job.ID // admitted, with every input on disk; listed once each time that becomes true
-	Request []File   // entered the window, in order of preference
-	Release []File   // left the window, as no admitted job needs them
-	Renew   []File   // stay in the window, but have outlived the cache and are to be requested again
-	Unready []job.ID // were ready, and now wait for such files
+	Admit    []job.ID // their files are now all in the window
+	Withdraw []job.ID // were admitted, but wait for a tape that delivers nothing; they will be admitted again
+	Ready    []job.ID // admitted, with every input on disk; listed once each time that becomes true
+	Unready  []job.ID // were ready, and now wait for files that are renewed
+
+	Request []File // entered the window, in order of preference
+	Renew   []File // stay in the window, but have outlived the cache and are to be requested again
+	Release []File // left the window
 }
 
 // Planner admits jobs to the window. It admits a job with all of its files or
 // not at all, so the window cannot fill with jobs that will never be ready.
-// The same calls give the same plans, and each costs what it changes, not what
-// waits. It is not safe for concurrent use.
+// The same calls give the same plans, and a step costs what it changes and a
+// look at each tape, however many jobs wait. It is not safe for concurrent use.
 type Planner struct {
+	now     time.Time
 	jobs    map[job.ID]*entry
 	queues  []*queue // by name
 	backlog backlog
 	window  window
+	order   order
 	turn    turn
 
 	// For the next plan. Step drops the jobs that have been removed since.
 	admitted, completed []*entry
+}
+
+// order chooses which job is admitted next. Room, and jobs that need none, are not its concern.
+type order interface {
+	index
+	// prepare begins a step.
+	prepare(*Plan)
+	// next returns a waiting job, or nil if none should be admitted now.
+	next() *entry
+	// take says that such a job is about to be admitted.
+	take(*entry)
+	// why says what keeps a waiting job from being next, or returns Next.
+	why(*entry) Reason
 }
 
 // entry is a job in the planner. There may be millions, so it is kept small.
@@ -67,28 +79,30 @@ type entry struct {
 	queue  *queue
 	inputs []need // distinct
 	watch  watch  // while it waits
-
-	ticket  int64 // counts admissions from 1; 0 while it waits
-	missing int32 // once admitted: the inputs that are not on disk
-	ready   bool  // a plan has said so
-	removed bool
+	stay   *stay  // while it is admitted
 }
 
-// NewPlanner returns an empty planner that follows CRS's order.
-func NewPlanner(limits Settings) *Planner {
-	return &Planner{
-		jobs:    map[job.ID]*entry{},
-		backlog: backlog{files: map[fileKey]*file{}, order: crsOrder{}},
-		window:  window{limits: limits},
+// NewPlanner returns an empty planner.
+func NewPlanner(s Settings) *Planner {
+	p := &Planner{jobs: map[job.ID]*entry{}}
+	p.window = window{limits: usage{files: s.Files, bytes: s.Bytes}, lifetime: s.Lifetime, keeps: s.Order == ByTape}
+	p.order = &tapeOrder{Planner: p, drives: drives{count: guessedDrives}}
+	if s.Order == CRS {
+		p.order = &crsOrder{Planner: p, rankings: map[*queue]*ranking{}}
 	}
+	p.backlog = backlog{stores: map[string]*store{}, index: p.order}
+	return p
 }
 
-// Add tells the planner of a job, in place of any with the same id. CRS's order takes no account of the time.
-func (p *Planner) Add(j Job, _ time.Time) {
+// Add tells the planner of a job, in place of any with the same id. What the
+// planner was first told of a file holds for as long as any job needs the file.
+func (p *Planner) Add(j Job, now time.Time) {
+	p.now = now
 	p.Remove(j.ID)
-	e := &entry{id: j.ID, queue: p.queue(j.Queue)}
+	e := &entry{id: j.ID, queue: p.queue(j.Queue, j.Urgent), inputs: p.backlog.needs(j.Inputs)}
 	p.jobs[j.ID] = e
-	p.backlog.add(e, j.Inputs)
+	p.backlog.add(e)
+	p.window.reconsider(e)
 	if j.Admitted {
 		p.admit(e)
 	}
@@ -101,27 +115,32 @@ func (p *Planner) Remove(id job.ID) {
 		return
 	}
 	delete(p.jobs, id)
-	e.removed = true
 	p.turn.forget(e)
-	if e.ticket > 0 {
+	if e.stay != nil {
+		if e.stay.ready && len(e.inputs) > 0 {
+			e.queue.pace.depart()
+		}
 		p.window.letGo(e)
 		return
 	}
 	p.backlog.remove(e)
+	p.window.reconsider(e)
 	for _, in := range e.inputs {
-		p.backlog.tidy(in.file)
+		in.file.tidy()
 	}
 }
 
 // Arrived records that a file of the window is on disk. Other files are ignored.
-func (p *Planner) Arrived(name File, _ time.Time) {
-	s := p.backlog.slot(name)
-	if s == nil || s.onDisk {
+func (p *Planner) Arrived(name File, now time.Time) {
+	p.now = now
+	f := p.backlog.find(name)
+	if f == nil || f.slot == nil || f.slot.onDisk() {
 		return
 	}
-	s.onDisk = true
-	for _, e := range s.jobs() {
-		if e.missing--; e.missing == 0 {
+	p.window.arrive(f, now)
+	p.backlog.rewatchAll(f)
+	for _, e := range f.slot.jobs() {
+		if e.stay.missing--; e.stay.missing == 0 {
 			p.completed = append(p.completed, e)
 		}
 	}
@@ -131,68 +150,73 @@ func (p *Planner) Arrived(name File, _ time.Time) {
 // that a plan had called ready and that now wait for it. The file stays in the
 // window: the caller requests it again.
 func (p *Planner) Purged(name File) []job.ID {
-	s := p.backlog.slot(name)
-	if s == nil || !s.onDisk {
+	f := p.backlog.find(name)
+	if f == nil || f.slot == nil || !f.slot.onDisk() {
 		return nil
 	}
-	s.onDisk = false
-	var ids []job.ID
-	for _, e := range s.jobs() {
-		e.missing++
-		if e.ready {
-			e.ready = false
-			ids = append(ids, e.id)
-		}
-	}
-	return ids
+	return p.window.lose(f, p.now)
 }
 
 // Wanting returns, by id, every job that needs a file, admitted or not.
 func (p *Planner) Wanting(name File) []job.ID {
-	f := p.backlog.files[keyOf(name)]
+	f := p.backlog.find(name)
 	if f == nil {
 		return nil
 	}
-	var ids []job.ID
-	for d := range f.allDemands() {
-		for _, n := range d.needs {
-			ids = append(ids, n.job.id)
-		}
-	}
+	jobs := f.waiting()
 	if f.slot != nil {
-		for e := range f.slot.holders {
-			ids = append(ids, e.id)
-		}
+		jobs = slices.AppendSeq(jobs, maps.Keys(f.slot.holders))
+	}
+	var ids []job.ID
+	for _, e := range jobs {
+		ids = append(ids, e.id)
 	}
 	slices.Sort(ids)
 	return ids
 }
 
 // Step admits the jobs that there is room for, and returns what has changed.
-func (p *Planner) Step(_ time.Time) Plan {
+func (p *Planner) Step(now time.Time) Plan {
+	p.now = now
+	var plan Plan
+	expired := p.window.expire(&plan, now)
+	p.order.prepare(&plan)
 	p.fill()
 
-	var plan Plan
 	for _, e := range p.admitted {
-		if !e.removed {
+		if e.stay != nil {
 			plan.Admit = append(plan.Admit, e.id)
 		}
 	}
 	for _, e := range p.completed {
-		if !e.removed && e.missing == 0 && !e.ready {
-			e.ready = true
+		if s := e.stay; s != nil && s.missing == 0 && !s.ready {
+			p.window.setReady(e, true)
 			plan.Ready = append(plan.Ready, e.id)
 		}
 	}
 	p.admitted, p.completed = nil, nil
 
-	var left []*file
-	plan.Request, plan.Release, left = p.window.settle()
-	for _, f := range left {
+	for _, f := range p.window.settle(&plan) {
 		p.backlog.rerank(f)
-		p.backlog.tidy(f)
+		f.tidy()
+	}
+	for _, f := range expired {
+		if f.slot != nil {
+			plan.Renew = append(plan.Renew, f.name())
+		}
 	}
 	return plan
 }
 
 func byID(a, b *entry) int { return cmp.Compare(a.id, b.id) }
+
+// trueFirst orders truth before falsehood.
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
+}

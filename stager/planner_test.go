@@ -63,13 +63,13 @@ func TestCRSOrder(t *testing.T) {
 		"all share a calibration": {[]string{"c a", "c b", "c d", "c d"}, ids{1, 3, 4, 2}, "c a d b"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			wantStep(t, plannerOf(Settings{}, c.jobs...), Plan{Admit: c.admit, Request: files(c.request)})
+			wantStep(t, plannerOf(Settings{Order: CRS}, c.jobs...), Plan{Admit: c.admit, Request: files(c.request)})
 		})
 	}
 }
 
 func TestFileNeededAgainStaysOnDisk(t *testing.T) {
-	p := plannerOf(Settings{Files: 1}, "a", "b")
+	p := plannerOf(Settings{Order: CRS, Files: 1}, "a", "b")
 	wantStep(t, p, Plan{Admit: ids{1}, Request: files("a")})
 	p.Arrived(hpss("a"), noon)
 	wantStep(t, p, Plan{Ready: ids{1}})
@@ -82,7 +82,7 @@ func TestFileNeededAgainStaysOnDisk(t *testing.T) {
 
 func TestBigJobOutlastsAStreamOfFreeOnes(t *testing.T) {
 	for _, big := range []string{"x y", "x y z"} { // the size of the window, and more
-		p := plannerOf(Settings{Bytes: 20}, "a", big)
+		p := plannerOf(Settings{Order: CRS, Bytes: 20}, "a", big)
 		wantStep(t, p, Plan{Admit: ids{1}, Request: files("a")})
 		p.Add(newJob(3, "q", "a"), noon)
 		wantStep(t, p, Plan{Admit: ids{3}})
@@ -97,7 +97,7 @@ func TestBigJobOutlastsAStreamOfFreeOnes(t *testing.T) {
 
 func TestQueuesShareByWeight(t *testing.T) {
 	for window, want := range map[int]map[string]int{40: {"big": 30, "small": 10}, 4: {"big": 3, "small": 1}} {
-		p := NewPlanner(Settings{Files: window})
+		p := NewPlanner(Settings{Order: CRS, Files: window})
 		p.SetQueues(map[string]Queue{"big": {Weight: 3}, "small": {Weight: 1}, "paused": {Weight: 9, Paused: true}})
 		queueOf := func(id job.ID) string { return []string{"small", "big", "paused", "unknown"}[id/1000] }
 		var held ids
@@ -122,7 +122,7 @@ func TestQueuesShareByWeight(t *testing.T) {
 }
 
 func TestQueuesTakeTurnsAtAWindowOfOne(t *testing.T) {
-	p := plannerOf(Settings{Files: 1}, "a", "b", "c")
+	p := plannerOf(Settings{Order: CRS, Files: 1}, "a", "b", "c")
 	p.Add(newJob(4, "r", "d"), noon)
 	var order ids
 	for i := range 4 {
@@ -147,7 +147,9 @@ func BenchmarkMillionJobs(b *testing.B) {
 			for range 1_000_000 {
 				add()
 			}
+			start := time.Now()
 			plan := p.Step(noon)
+			first := time.Since(start)
 			held := plan.Admit
 			for b.Loop() {
 				for _, f := range plan.Request {
@@ -158,6 +160,7 @@ func BenchmarkMillionJobs(b *testing.B) {
 				plan = p.Step(noon)
 				held = append(held[1:], plan.Admit...)
 			}
+			b.ReportMetric(first.Seconds()*1000, "ms/first-step")
 			var memory runtime.MemStats
 			runtime.GC()
 			runtime.ReadMemStats(&memory)

@@ -1,8 +1,8 @@
 package stager
 
 import (
-	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/dustin/go-humanize/english"
 )
@@ -11,7 +11,7 @@ import (
 type Reason struct {
 	Cause Cause
 	Tape  string // empty where the back end names none
-	Files int    // for Staging: the job's files that are not on disk, of which the first is on Tape
+	Files int    // for Staging: the job's files on Tape that are not yet on disk
 	Ahead int    // for TapeBusy: the jobs before it along the tape
 }
 
@@ -31,6 +31,7 @@ const (
 	FilesFull
 	BytesFull
 	FarmBehind
+	TapeStuck
 	Next
 )
 
@@ -44,7 +45,7 @@ func (r Reason) String() string {
 	case Ready:
 		return "its inputs are on disk"
 	case Staging:
-		return fmt.Sprintf("it waits for %s from %s", english.Plural(r.Files, "file", ""), cmp.Or(prefixed(r.Tape), "tape"))
+		return fmt.Sprintf("it waits for %s from %s", english.Plural(r.Files, "file", ""), strings.TrimSpace("tape "+r.Tape))
 	case Paused:
 		return "its queue is paused"
 	case TooBig:
@@ -61,16 +62,11 @@ func (r Reason) String() string {
 		return "the staging window holds as many bytes as it may"
 	case FarmBehind:
 		return "the farm has as many staged jobs as it can start before their files are purged"
+	case TapeStuck:
+		return tape + " has delivered nothing for over an hour, and one job is waiting to see it recover"
 	case Next:
 		return "it is about to be staged"
 	default:
 		return "the stage planner does not have it yet"
 	}
-}
-
-func prefixed(tape string) string {
-	if tape == "" {
-		return ""
-	}
-	return "tape " + tape
 }

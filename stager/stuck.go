@@ -1,0 +1,82 @@
+package stager
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+// A library serves the tapes with most requests first, so a tape that delivers
+// nothing may be unreadable or only outbid. The planner finds out by leaving it
+// a drive. If still nothing comes, the tape is stuck, and its jobs make way.
+const (
+	patience   = 12 * time.Hour // before a tape is owed a drive; an urgent one is at once
+	retryAfter = 6 * time.Hour  // before a stuck tape's jobs are tried again
+)
+
+func (o *tapeOrder) owed(t *tape) bool {
+	return len(t.awaited) > 0 && !t.stuck && t != t.store.cache && !t.reading(o.now) && (t.urgent > 0 || o.now.Sub(t.heard) > patience)
+}
+
+// mayFeed reports whether more requests for a tape would not be in the way of those that are owed their turn.
+func (o *tapeOrder) mayFeed(t *tape, urgent bool) bool {
+	switch {
+	case urgent || t == t.store.cache:
+		return true
+	case t.urgent > 0:
+		return false
+	case !o.yielding || len(t.awaited) > 0 && !t.reading(o.now):
+		return true
+	}
+	others := 0.0
+	for _, other := range o.window.busy {
+		if other != t && len(other.awaited) > 0 && !other.stuck {
+			if others++; others+1 > o.drives.count {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// giveUp takes the silent tapes for stuck. One job stays for each, to show when it is back.
+func (o *tapeOrder) giveUp(plan *Plan) {
+	for _, t := range o.window.busy {
+		if !t.silent(o.now) || t == t.store.cache {
+			continue
+		}
+		t.stuck, t.heard = true, o.now
+		o.turn = turn{}
+		jobs := map[*entry]struct{}{}
+		for _, s := range t.slots() {
+			maps.Copy(jobs, s.holders)
+			if s.kept {
+				o.window.leave(s.file)
+			}
+		}
+		for i, e := range slices.SortedFunc(maps.Keys(jobs), byID) {
+			if i > 0 {
+				o.window.letGo(e)
+				o.backlog.add(e)
+				o.window.reconsider(e)
+				plan.Withdraw = append(plan.Withdraw, e.id)
+			}
+		}
+	}
+}
+
+// retry gives stuck tapes another chance, as it may be only the one job's file that cannot be read.
+func (o *tapeOrder) retry() {
+	for _, t := range o.window.busy {
+		if t.stuck && o.now.Sub(t.heard) > retryAfter {
+			t.stuck, t.heard, t.started = false, o.now, false
+			for _, s := range t.slots() {
+				o.backlog.rewatchAll(s.file)
+			}
+		}
+	}
+}
+
+func (t *tape) slots() []*slot {
+	return slices.SortedFunc(maps.Keys(t.awaited), func(a, b *slot) int { return byDemand(a.file, b.file) })
+}

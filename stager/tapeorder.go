@@ -1,0 +1,155 @@
+package stager
+
+import (
+	"slices"
+	"time"
+)
+
+// tapeOrder runs a few more fronts than the library has drives for, and deals
+// the window out among them. A drive then never runs out of requests before its
+// tape is done, and finds the next tape waiting.
+type tapeOrder struct {
+	*Planner
+	fronts []*front // the urgent, and then the oldest, first
+	drives drives
+	wishes []*file // popular files on tapes that are being mounted anyway
+
+	limits   usage // the window's, and as many jobs as the farm can start in time
+	prepared time.Time
+	yielding bool // a tape is owed a drive
+}
+
+const (
+	// leastDepth is how many files a tape is given however little room there is,
+	// since a few drives that keep moving read more than many that stop and start.
+	leastDepth = 8
+	// mostBacklog is the seconds of reading that a tape is given however much
+	// room there is. More gains nothing, and keeps its drive from urgent work.
+	mostBacklog = 2400
+	// mostDetours bounds the jobs that one choice moves out of a stuck tape's way.
+	mostDetours = 10_000
+)
+
+func (o *tapeOrder) prepare(plan *Plan) {
+	elapsed := max(0, o.now.Sub(o.prepared))
+	o.prepared = o.now
+	o.followFarm(elapsed)
+	if o.drives.observe(o.window.busy, o.now, elapsed) {
+		o.giveUp(plan)
+	}
+	o.retry()
+	o.yielding = slices.ContainsFunc(o.window.busy, o.owed)
+	for _, q := range o.queues {
+		q.agenda.stale = true
+	}
+}
+
+func (o *tapeOrder) next() *entry {
+	// Smaller jobs would take each bit of the room that this one waits for.
+	if e := o.turn.job; e != nil && (lacks(e).files > 1 || o.window.hasRoom(usage{files: 1})) && !o.hurried(e) {
+		return e
+	}
+	if !o.grantWishes() && o.window.used.jobs > 0 && o.turn.job == nil || o.aheadOfFarm() && !o.hurried(nil) {
+		return nil
+	}
+	for range mostDetours {
+		e := o.choose()
+		if e == nil || !slices.ContainsFunc(e.inputs, func(n need) bool { return n.file.blocked() }) {
+			return e
+		}
+		o.backlog.rewatch(e)
+	}
+	return nil
+}
+
+// hurried reports whether an urgent job waits that should go before e, which may be nil.
+func (o *tapeOrder) hurried(e *entry) bool {
+	return (e == nil || !e.queue.urgent) && slices.ContainsFunc(o.queues, func(q *queue) bool { return q.urgent && q.eligible() && len(q.lines) > 0 })
+}
+
+// choose tops up the first front that is below its part of the window. If there
+// is none it starts another, and if it cannot, the fronts share what is left.
+func (o *tapeOrder) choose() *entry {
+	fed, width, urgentWidth := o.feedable()
+	wanted := o.drives.tapesWanted()
+	if urgentWidth < wanted {
+		if e := o.start(true); e != nil {
+			return e
+		}
+	}
+
+	settled := o.window.used
+	settled.subtract(o.window.staging)
+	depth := (1 - settled.fraction(o.limits)) / max(width, wanted)
+	var lightest *front
+	for _, f := range fed {
+		switch {
+		case !o.mayFeed(f.tape, f.urgent):
+		case float64(f.load.files) < leastDepth*f.width:
+			return f.tape.head(f.urgent)
+		case f.tape.name != "" && f.tape.backlog > mostBacklog:
+		case o.depth(f) < depth:
+			return f.tape.head(f.urgent)
+		case lightest == nil || o.depth(f) < o.depth(lightest):
+			lightest = f
+		}
+	}
+	if width >= wanted {
+		return nil
+	}
+	if e := o.start(false); e != nil || lightest == nil {
+		return e
+	}
+	return lightest.tape.head(lightest.urgent)
+}
+
+// depth is the part of the window that a front has for each of its tapes.
+func (o *tapeOrder) depth(f *front) float64 { return f.load.fraction(o.limits) / f.width }
+
+// feedable closes the fronts that have finished, and returns as many of the others as the drives can use.
+func (o *tapeOrder) feedable() (fed []*front, width, urgentWidth float64) {
+	n := 0
+	for n < len(o.fronts) && width < o.drives.tapesWanted() {
+		f := o.fronts[n]
+		if f.tape.head(f.urgent) == nil {
+			o.close(f)
+			continue
+		}
+		n++
+		if width += f.width; f.urgent {
+			urgentWidth = width
+		}
+	}
+	return o.fronts[:n], width, urgentWidth
+}
+
+func (o *tapeOrder) why(e *entry) Reason {
+	if e.watch.anchor == nil {
+		return Reason{Cause: Next}
+	}
+	anchor := (*stop)(e.watch.anchor)
+	t := anchor.file.source()
+	r := Reason{Cause: TapeWaits, Tape: anchor.file.tape.name}
+	switch {
+	case t.stuck:
+		r.Cause = TapeStuck
+	case e.queue.pace.crowding:
+		r.Cause = ShareUsed
+	case e.queue.pace.sated || o.aheadOfFarm():
+		r.Cause = FarmBehind
+	case o.turn.job == e || len(o.fronts) == 0:
+		r.Cause = Next
+	case t.front != nil && !t.front.passed(anchor) && !t.reading(o.now) && len(t.awaited) == 0:
+		r.Cause = Next
+	case t.front != nil && !t.front.passed(anchor) && t.reading(o.now):
+		r.Cause = TapeBusy
+		for _, l := range t.lines {
+			for _, s := range l.ahead {
+				if l.queue.eligible() && s.before(anchor) {
+					r.Ahead += len(slices.Collect(s.watchers.all()))
+				}
+			}
+		}
+	}
+	return r
+}
