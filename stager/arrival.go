@@ -55,7 +55,7 @@ func (s *slot) endWait() {
 
 func (w *window) arrive(f *file, now time.Time) {
 	s, t := f.slot, f.slot.awaited
-	t.heard, t.started, t.stuck = now, true, false
+	t.heard, t.started = now, true
 	s.endWait()
 	s.arrived, s.read = now, false
 	if w.lifetime > 0 {

@@ -33,7 +33,7 @@ func (p *pace) depart() {
 // of the cache's lifetime, and stops feeding queues that the farm is slow to take.
 func (o *tapeOrder) followFarm(elapsed time.Duration) {
 	lifetime := o.window.lifetime
-	var taken, weights float64
+	var trusted, weights float64
 	contenders := 0
 	for _, q := range o.queues {
 		p := &q.pace
@@ -46,7 +46,11 @@ func (o *tapeOrder) followFarm(elapsed time.Duration) {
 			}
 			p.ahead = float64(p.ready) > enough
 		}
-		taken += p.lifelong
+		if float64(p.ready) > p.lately {
+			trusted += 3 * p.lifelong
+		} else { // the farm takes all that it is given, so it may be much faster than it has shown
+			trusted += 12 * p.lifelong
+		}
 		if !q.Paused && len(q.lines) > 0 {
 			weights += q.Weight
 			contenders++
@@ -54,7 +58,7 @@ func (o *tapeOrder) followFarm(elapsed time.Duration) {
 	}
 	o.limits = o.window.limits
 	if lifetime > 0 {
-		o.limits.jobs = max(trustedAdmitted, int(3*taken))
+		o.limits.jobs = max(trustedAdmitted, int(trusted))
 	}
 	for _, q := range o.queues {
 		p := &q.pace

@@ -137,6 +137,7 @@ func (p *Planner) Arrived(name File, now time.Time) {
 	if f == nil || f.slot == nil || f.slot.onDisk() {
 		return
 	}
+	p.backlog.unblock(f.slot.awaited)
 	p.window.arrive(f, now)
 	p.backlog.rewatchAll(f)
 	for _, e := range f.slot.jobs() {

@@ -136,13 +136,20 @@ func TestQueuesTakeTurnsAtAWindowOfOne(t *testing.T) {
 
 // BenchmarkMillionJobs times one job's passage, with a million waiting that each have a file of their own.
 func BenchmarkMillionJobs(b *testing.B) {
-	for name, shared := range map[string]string{"alone": "", "sharing": " /calibration"} {
+	for name, c := range map[string]struct {
+		shared string
+		tapes  job.ID
+	}{"alone": {"", 1300}, "sharing": {" /calibration", 1300}, "sparse": {"", 20_000}, "unlocated": {}} {
 		b.Run(name, func(b *testing.B) {
-			p := NewPlanner(Settings{Files: 5000})
+			p := NewPlanner(Settings{Files: 5000, Lifetime: 24 * time.Hour})
 			var last job.ID
 			add := func() {
 				last++
-				p.Add(newJob(last, "q", fmt.Sprintf("/home/starsink/raw/daq/2026/st_physics_%09d.daq%s", last, shared)), noon)
+				j := newJob(last, "q", fmt.Sprintf("/home/starsink/raw/daq/2026/st_physics_%09d.daq%s", last*7919%1_000_003, c.shared))
+				if c.tapes > 0 {
+					j.Inputs[0].Place = Place{Tape: fmt.Sprint(last % c.tapes), Position: int64(last / c.tapes), Size: 4e9}
+				}
+				p.Add(j, noon)
 			}
 			for range 1_000_000 {
 				add()

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -15,6 +16,7 @@ import (
 type model struct {
 	planners        [2]*Planner
 	limits          Settings
+	now             time.Time
 	queues          map[string]Queue
 	jobs            map[job.ID]Job
 	admitted, ready map[job.ID]bool
@@ -22,7 +24,8 @@ type model struct {
 }
 
 var (
-	someFile  = rapid.SampledFrom(append(files("a bb ccc d ee fff g hhhhhhhhh"), File{"DCACHE", "a"}))
+	allFiles  = append(files("a bb ccc d ee fff g hhhhhhhhh"), File{"DCACHE", "a"})
+	someFile  = rapid.SampledFrom(allFiles)
 	someQueue = rapid.SampledFrom([]string{"p", "q", "r"})
 	someID    = rapid.Map(rapid.IntRange(1, 25), func(n int) job.ID { return job.ID(n) })
 )
@@ -31,14 +34,24 @@ func sizeOf(f File) int64 { return int64(len(f.Path)) }
 
 func TestPlannerKeepsItsRules(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		limits := Settings{Order: CRS, Files: rapid.IntRange(0, 5).Draw(t, "files"), Bytes: rapid.Int64Range(0, 12).Draw(t, "bytes")}
+		limits := Settings{
+			Order: rapid.SampledFrom([]Order{ByTape, CRS}).Draw(t, "order"),
+			Files: rapid.IntRange(0, 5).Draw(t, "files"), Bytes: rapid.Int64Range(0, 12).Draw(t, "bytes"),
+			Lifetime: rapid.SampledFrom([]time.Duration{0, 3 * time.Hour}).Draw(t, "lifetime"),
+		}
 		m := &model{
-			planners: [2]*Planner{NewPlanner(limits), NewPlanner(limits)}, limits: limits,
+			planners: [2]*Planner{NewPlanner(limits), NewPlanner(limits)}, limits: limits, now: noon,
 			jobs: map[job.ID]Job{}, admitted: map[job.ID]bool{}, ready: map[job.ID]bool{},
 			window: map[File]bool{}, onDisk: map[File]bool{},
 		}
 		t.Repeat(map[string]func(*rapid.T){
 			"add": m.add, "add more": m.add, "step": m.step, "arrive": m.arrive, "purge": m.purge, "": m.checkWanting,
+			"wait": func(t *rapid.T) {
+				for range rapid.IntRange(1, 50).Draw(t, "steps") {
+					m.now = m.now.Add(10 * time.Minute)
+					m.step(t)
+				}
+			},
 			"remove": func(t *rapid.T) { m.remove(someID.Draw(t, "id")) },
 			"queues": func(t *rapid.T) {
 				m.setQueues(rapid.MapOf(someQueue, rapid.SampledFrom([]Queue{{1, false}, {3, false}, {1, true}})).Draw(t, "queues"))
@@ -49,11 +62,14 @@ func TestPlannerKeepsItsRules(t *testing.T) {
 		m.setQueues(nil)
 		for m.step(t); len(m.jobs) > 0; m.step(t) {
 			if len(m.admitted) == 0 {
+				m.step(t) // a tape ceases to be stuck with the plan that releases its last file
+			}
+			if len(m.admitted) == 0 {
 				t.Fatalf("deadlock with %v", m.jobs)
 			}
 			m.remove(slices.Min(slices.Collect(maps.Keys(m.admitted))))
 		}
-		if p := m.planners[0]; p.window.used != (usage{}) {
+		if p := m.planners[0]; p.window.used != (usage{}) || p.window.staging != (usage{}) || len(p.window.busy) > 0 || slices.ContainsFunc(allFiles, func(f File) bool { return p.backlog.find(f) != nil }) {
 			t.Fatalf("left behind: %+v", p)
 		}
 	})
@@ -68,13 +84,14 @@ func (m *model) setQueues(queues map[string]Queue) {
 
 func (m *model) add(t *rapid.T) {
 	j := Job{ID: someID.Draw(t, "id"), Queue: someQueue.Draw(t, "queue"), Admitted: rapid.IntRange(0, 9).Draw(t, "restart") == 5}
+	j.Urgent = rapid.IntRange(0, 9).Draw(t, "urgent") == 5
 	for _, f := range rapid.SliceOfN(someFile, 0, 4).Draw(t, "inputs") {
-		j.Inputs = append(j.Inputs, Input{File: f, Place: Place{Size: sizeOf(f)}})
+		j.Inputs = append(j.Inputs, Input{File: f, Place: Place{Tape: []string{"", "A", "B"}[f.Path[0]%3], Position: int64(f.Path[0]), Size: sizeOf(f)}, OnDisk: f.Path == "g"})
 	}
 	m.forget(j.ID)
 	m.jobs[j.ID] = j
 	for _, p := range m.planners {
-		p.Add(j, noon)
+		p.Add(j, m.now)
 	}
 }
 
@@ -96,7 +113,7 @@ func (m *model) arrive(t *rapid.T) {
 		if m.window[f] {
 			m.onDisk[f] = true
 			for _, p := range m.planners {
-				p.Arrived(f, noon)
+				p.Arrived(f, m.now)
 			}
 		}
 	}
@@ -134,9 +151,27 @@ func (m *model) checkWanting(t *rapid.T) {
 }
 
 func (m *model) step(t *rapid.T) {
-	plan := m.planners[0].Step(noon)
-	if twin := m.planners[1].Step(noon); !reflect.DeepEqual(plan, twin) {
+	plan := m.planners[0].Step(m.now)
+	if twin := m.planners[1].Step(m.now); !reflect.DeepEqual(plan, twin) {
 		t.Fatalf("the same calls gave %+v and %+v", plan, twin)
+	}
+	for _, id := range plan.Unready {
+		if !m.ready[id] {
+			t.Fatalf("job %d is no longer ready, and never was", id)
+		}
+		delete(m.ready, id)
+	}
+	for _, id := range plan.Withdraw {
+		j := m.jobs[id]
+		j.Admitted = false
+		m.forget(id)
+		m.jobs[id] = j
+	}
+	for _, f := range plan.Renew {
+		if !m.onDisk[f] || slices.Contains(plan.Release, f) {
+			t.Fatalf("%v is renewed, but was not on disk or is released", f)
+		}
+		delete(m.onDisk, f)
 	}
 	needed := m.checkAdmissions(t, plan.Admit)
 	for _, f := range plan.Request {
@@ -152,8 +187,14 @@ func (m *model) step(t *rapid.T) {
 		delete(m.window, f)
 		delete(m.onDisk, f)
 	}
-	if !maps.Equal(m.window, needed) {
-		t.Fatalf("the window has %v, but admitted jobs need %v", m.window, needed)
+	for _, f := range allFiles {
+		mayKeep := m.limits.Order == ByTape && len(m.wanting(f)) > 0
+		if needed[f] && !m.window[f] || m.window[f] && !needed[f] && !mayKeep {
+			t.Fatalf("the window has %v, but admitted jobs need %v", m.window, needed)
+		}
+	}
+	if kept := slices.ContainsFunc(plan.Request, func(f File) bool { return !needed[f] }); kept && m.over(m.window) {
+		t.Fatalf("files for later jobs take the window to %v", m.window)
 	}
 	for _, id := range plan.Ready {
 		if m.ready[id] || !m.admitted[id] {
@@ -165,7 +206,10 @@ func (m *model) step(t *rapid.T) {
 		if want := m.admitted[id] && covers(m.onDisk, j); m.ready[id] != want {
 			t.Fatalf("job %d: ready is %v, want %v", id, m.ready[id], want)
 		}
-		mayWait := m.queues[j.Queue].Paused || !covers(m.window, j) || len(j.Inputs) > 0 && m.planners[0].turn.draining()
+		mayWait := m.queues[j.Queue].Paused || !covers(m.window, j) || len(j.Inputs) > 0 && m.planners[0].turn.draining() || m.planners[0].jobs[id].blocked()
+		if cause := m.planners[0].Why(id).Cause; (cause == Ready) != m.ready[id] || (cause == Ready || cause == Staging) != m.admitted[id] {
+			t.Fatalf("job %d is said to wait because %v", id, m.planners[0].Why(id))
+		}
 		if !m.admitted[id] && (j.Admitted || !mayWait) {
 			t.Fatalf("job %d should have been admitted", id)
 		}
@@ -184,17 +228,21 @@ func (m *model) checkAdmissions(t *rapid.T, admit ids) map[File]bool {
 			t.Fatalf("job %d is admitted, but is unknown, paused or admitted already", id)
 		}
 		m.admitted[id] = true
-		excused := j.Admitted || len(needed) == 0 || covers(needed, j)
+		excused := j.Admitted || len(needed) == 0 || covers(needed, j) || m.limits.Order == ByTape && covers(m.window, j)
 		maps.Copy(needed, filesOf(j))
-		var bytes int64
-		for f := range needed {
-			bytes += sizeOf(f)
-		}
-		if l := m.limits; !excused && (l.Files > 0 && len(needed) > l.Files || l.Bytes > 0 && bytes > l.Bytes) {
-			t.Fatalf("job %d takes the window to %v, over %+v", id, needed, l)
+		if !excused && m.over(needed) {
+			t.Fatalf("job %d takes the window to %v, over %+v", id, needed, m.limits)
 		}
 	}
 	return needed
+}
+
+func (m *model) over(window map[File]bool) bool {
+	var bytes int64
+	for f := range window {
+		bytes += sizeOf(f)
+	}
+	return m.limits.Files > 0 && len(window) > m.limits.Files || m.limits.Bytes > 0 && bytes > m.limits.Bytes
 }
 
 func filesOf(j Job) map[File]bool {

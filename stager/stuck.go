@@ -2,6 +2,7 @@ package stager
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"time"
 )
@@ -39,6 +40,27 @@ func (o *tapeOrder) mayFeed(t *tape, urgent bool) bool {
 	return true
 }
 
+// findLowestBid looks for tapes of big files, which have few requests however
+// much there is to read. The library would leave them for last, and finish late.
+func (o *tapeOrder) findLowestBid() int {
+	lowest := math.MaxInt
+	for _, t := range o.window.busy {
+		if len(t.awaited) > 0 && !t.stuck && o.now.Sub(t.heard) > longestGap && t.backlog > mostBacklog/2 {
+			lowest = min(lowest, len(t.awaited))
+		}
+	}
+	return lowest
+}
+
+// outbids reports whether another request would put a newly started tape ahead of such a one.
+func (o *tapeOrder) outbids(t *tape) bool {
+	return !t.started && t.urgent == 0 && len(t.awaited)+1 >= o.lowestBid
+}
+
+func (e *entry) blocked() bool {
+	return slices.ContainsFunc(e.inputs, func(n need) bool { return n.file.blocked() })
+}
+
 // giveUp takes the silent tapes for stuck. One job stays for each, to show when it is back.
 func (o *tapeOrder) giveUp(plan *Plan) {
 	for _, t := range o.window.busy {
@@ -69,10 +91,18 @@ func (o *tapeOrder) giveUp(plan *Plan) {
 func (o *tapeOrder) retry() {
 	for _, t := range o.window.busy {
 		if t.stuck && o.now.Sub(t.heard) > retryAfter {
-			t.stuck, t.heard, t.started = false, o.now, false
-			for _, s := range t.slots() {
-				o.backlog.rewatchAll(s.file)
-			}
+			t.heard, t.started = o.now, false
+			o.backlog.unblock(t)
+		}
+	}
+}
+
+// unblock lets jobs count again on the files awaited from a tape.
+func (b *backlog) unblock(t *tape) {
+	if t.stuck {
+		t.stuck = false
+		for _, s := range t.slots() {
+			b.rewatchAll(s.file)
 		}
 	}
 }

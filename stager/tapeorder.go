@@ -14,9 +14,12 @@ type tapeOrder struct {
 	drives drives
 	wishes []*file // popular files on tapes that are being mounted anyway
 
-	limits   usage // the window's, and as many jobs as the farm can start in time
-	prepared time.Time
-	yielding bool // a tape is owed a drive
+	limits    usage // the window's, and as many jobs as the farm can start in time
+	prepared  time.Time
+	yielding  bool // a tape is owed a drive
+	known     int  // the jobs at the last step
+	lowestBid int  // the fewest requests of any tape that has long waited with much to read
+	filling   bool // jobs are pouring in, so most of a tape's may be yet to come
 }
 
 const (
@@ -26,6 +29,8 @@ const (
 	// mostBacklog is the seconds of reading that a tape is given however much
 	// room there is. More gains nothing, and keeps its drive from urgent work.
 	mostBacklog = 2400
+	// flood is how many new jobs in one step suggest that more are on their way.
+	flood = 2000
 	// mostDetours bounds the jobs that one choice moves out of a stuck tape's way.
 	mostDetours = 10_000
 )
@@ -33,11 +38,14 @@ const (
 func (o *tapeOrder) prepare(plan *Plan) {
 	elapsed := max(0, o.now.Sub(o.prepared))
 	o.prepared = o.now
+	o.filling = len(o.jobs)-o.known > max(flood, o.known/20)
+	o.known = len(o.jobs)
 	o.followFarm(elapsed)
 	if o.drives.observe(o.window.busy, o.now, elapsed) {
 		o.giveUp(plan)
 	}
 	o.retry()
+	o.lowestBid = o.findLowestBid()
 	o.yielding = slices.ContainsFunc(o.window.busy, o.owed)
 	for _, q := range o.queues {
 		q.agenda.stale = true
@@ -54,7 +62,7 @@ func (o *tapeOrder) next() *entry {
 	}
 	for range mostDetours {
 		e := o.choose()
-		if e == nil || !slices.ContainsFunc(e.inputs, func(n need) bool { return n.file.blocked() }) {
+		if e == nil || !e.blocked() {
 			return e
 		}
 		o.backlog.rewatch(e)
@@ -87,7 +95,7 @@ func (o *tapeOrder) choose() *entry {
 		case !o.mayFeed(f.tape, f.urgent):
 		case float64(f.load.files) < leastDepth*f.width:
 			return f.tape.head(f.urgent)
-		case f.tape.name != "" && f.tape.backlog > mostBacklog:
+		case o.filling || o.plenty(f):
 		case o.depth(f) < depth:
 			return f.tape.head(f.urgent)
 		case lightest == nil || o.depth(f) < o.depth(lightest):
@@ -101,6 +109,12 @@ func (o *tapeOrder) choose() *entry {
 		return e
 	}
 	return lightest.tape.head(lightest.urgent)
+}
+
+// plenty reports whether a front has no use for more room. One that drags other
+// tapes always has, as the more is asked of them at once, the less they seek.
+func (o *tapeOrder) plenty(f *front) bool {
+	return f.tape.name != "" && f.width < 1.5 && (f.tape.backlog > mostBacklog || o.outbids(f.tape))
 }
 
 // depth is the part of the window that a front has for each of its tapes.

@@ -1,0 +1,61 @@
+package stager
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"crs/internal/job"
+)
+
+// onTape is a job with one file, whose position is the job's id.
+func onTape(id job.ID, tape string) Job {
+	return Job{ID: id, Inputs: []Input{{File: hpss(fmt.Sprint(id)), Place: Place{Tape: tape, Position: int64(id), Size: 4e9}}}}
+}
+
+func TestUnknownPositionsFollowCRSRulesThenPaths(t *testing.T) {
+	for want, jobs := range map[string][]string{
+		"a b c":   {"c", "b", "a"},
+		"c b a":   {"a", "b", "b", "c", "c", "c"},
+		"m z a b": {"a", "b", "m", "m", "m", "m z"},
+	} {
+		if got := plannerOf(Settings{}, jobs...).Step(noon).Request; !slices.Equal(got, files(want)) {
+			t.Errorf("%q requests %v, want %s", jobs, got, want)
+		}
+	}
+}
+
+func TestReasonsAndUrgency(t *testing.T) {
+	p := NewPlanner(Settings{Files: 2})
+	for id, tape := range []string{"A", "A", "A", "A", "A", "A", "B"} {
+		p.Add(onTape(job.ID(id+1), tape), noon)
+	}
+	wantStep(t, p, Plan{Admit: ids{1, 2}, Request: files("1 2")})
+	p.Arrived(hpss("1"), noon)
+	wantStep(t, p, Plan{Ready: ids{1}})
+	for id, want := range map[job.ID]Reason{
+		1: {Cause: Ready}, 2: {Cause: Staging, Tape: "A", Files: 1}, 3: {Cause: FilesFull, Tape: "A"},
+		5: {Cause: TapeBusy, Tape: "A", Ahead: 2}, 7: {Cause: TapeWaits, Tape: "B"}, 9: {},
+	} {
+		if got := p.Why(id); got != want {
+			t.Errorf("job %d waits because %v, want %v", id, got, want)
+		}
+	}
+
+	urgent := onTape(8, "C")
+	urgent.Urgent = true
+	p.Add(urgent, noon)
+	p.Remove(1)
+	wantStep(t, p, Plan{Admit: ids{8}, Request: files("8"), Release: files("1")})
+}
+
+func TestExpiredFileIsRenewed(t *testing.T) {
+	p := plannerOf(Settings{Lifetime: time.Hour}, "a")
+	p.Step(noon)
+	p.Arrived(hpss("a"), noon)
+	wantStep(t, p, Plan{Ready: ids{1}})
+	if plan := p.Step(noon.Add(time.Hour)); !slices.Equal(plan.Renew, files("a")) || !slices.Equal(plan.Unready, ids{1}) {
+		t.Errorf("plan %+v, want the file renewed and the job unready", plan)
+	}
+}
