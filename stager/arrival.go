@@ -66,6 +66,7 @@ func (w *window) arrive(f *file, now time.Time) {
 // lose undoes arrive, and returns the jobs that are no longer ready.
 func (w *window) lose(f *file, now time.Time) (unready []job.ID) {
 	w.await(f, now)
+	f.slot.stale = false
 	for _, e := range f.slot.jobs() {
 		e.stay.missing++
 		f.slot.hurry(e.queue.urgent)
@@ -78,7 +79,9 @@ func (w *window) lose(f *file, now time.Time) (unready []job.ID) {
 }
 
 // expire returns the files that have outlived the cache. One that was kept all
-// that time in vain, or whose jobs have been paused, leaves the window.
+// that time in vain, or whose jobs have been paused, leaves the window. One whose
+// jobs all lack other files is only marked stale: if it were renewed at once, a
+// slow library could spend all of its time on files that expire again.
 func (w *window) expire(plan *Plan, now time.Time) (expired []*file) {
 	for ; len(w.arrivals) > 0; w.arrivals = w.arrivals[1:] {
 		a := w.arrivals[0]
@@ -89,6 +92,9 @@ func (w *window) expire(plan *Plan, now time.Time) (expired []*file) {
 		if now.Sub(a.at) < w.lifetime {
 			break
 		}
+		if s.stale = !s.kept && !slices.ContainsFunc(s.jobs(), func(e *entry) bool { return e.stay.ready }); s.stale {
+			continue
+		}
 		if s.kept && (!s.read || !f.inDemand()) {
 			w.leave(f)
 		}
@@ -96,5 +102,16 @@ func (w *window) expire(plan *Plan, now time.Time) (expired []*file) {
 		expired = append(expired, f)
 	}
 	slices.Sort(plan.Unready)
+	return expired
+}
+
+// refresh returns the stale files of a job that lacks no others, and has it wait for them.
+func (w *window) refresh(e *entry, now time.Time) (expired []*file) {
+	for _, in := range e.inputs {
+		if in.file.slot.stale {
+			w.lose(in.file, now)
+			expired = append(expired, in.file)
+		}
+	}
 	return expired
 }

@@ -190,7 +190,10 @@ func (p *Planner) Step(now time.Time) Plan {
 		}
 	}
 	for _, e := range p.completed {
-		if s := e.stay; s != nil && s.missing == 0 && !s.ready {
+		if s := e.stay; s == nil || s.missing > 0 || s.ready {
+			continue
+		}
+		if expired = append(expired, p.window.refresh(e, now)...); e.stay.missing == 0 {
 			p.window.setReady(e, true)
 			plan.Ready = append(plan.Ready, e.id)
 		}

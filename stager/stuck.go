@@ -45,7 +45,7 @@ func (o *tapeOrder) mayFeed(t *tape, urgent bool) bool {
 func (o *tapeOrder) findLowestBid() int {
 	lowest := math.MaxInt
 	for _, t := range o.window.busy {
-		if len(t.awaited) > 0 && !t.stuck && o.now.Sub(t.heard) > longestGap && t.backlog > mostBacklog/2 {
+		if len(t.awaited) > 0 && !t.stuck && o.now.Sub(t.heard) > longestGap && (t.backlog > mostBacklog || t.front == nil && t.backlog > mostBacklog/2) {
 			lowest = min(lowest, len(t.awaited))
 		}
 	}
@@ -54,7 +54,7 @@ func (o *tapeOrder) findLowestBid() int {
 
 // outbids reports whether another request would put a newly started tape ahead of such a one.
 func (o *tapeOrder) outbids(t *tape) bool {
-	return !t.started && t.urgent == 0 && len(t.awaited)+1 >= o.lowestBid
+	return !t.started && t.urgent == 0 && len(t.awaited) >= o.lowestBid
 }
 
 func (e *entry) blocked() bool {

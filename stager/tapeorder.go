@@ -112,9 +112,21 @@ func (o *tapeOrder) choose() *entry {
 }
 
 // plenty reports whether a front has no use for more room. One that drags other
-// tapes always has, as the more is asked of them at once, the less they seek.
+// tapes takes all it can, as the more is asked of them at once, the less they
+// seek, until a job's first files might be purged before its last have come.
 func (o *tapeOrder) plenty(f *front) bool {
-	return f.tape.name != "" && f.width < 1.5 && (f.tape.backlog > mostBacklog || o.outbids(f.tape))
+	if f.width < 1.5 {
+		return f.tape.name != "" && (f.tape.backlog > mostBacklog || o.outbids(f.tape))
+	}
+	var backlog float64
+	for _, t := range o.window.busy {
+		backlog += t.backlog
+	}
+	drives := 2.0 // here it is safer to guess low
+	if o.drives.measured {
+		drives = o.drives.count
+	}
+	return o.window.lifetime > 0 && backlog > drives*o.window.lifetime.Seconds()/4
 }
 
 // depth is the part of the window that a front has for each of its tapes.

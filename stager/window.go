@@ -36,6 +36,7 @@ type slot struct {
 	requested bool // a plan has said so
 	urgent    bool // awaited by an urgent job
 	read      bool // a job has had it since it arrived
+	stale     bool // it has outlived the cache, and will be renewed when a job is otherwise ready
 	kept      bool // for later jobs; it has no holders
 	index     int32
 }
@@ -155,7 +156,7 @@ func (w *window) letGo(e *entry) {
 		}
 		s.payer.used.subtract(f.usage())
 		s.payer = nil
-		if w.keeps && s.onDisk() && f.inDemand() {
+		if w.keeps && s.onDisk() && !s.stale && f.inDemand() {
 			w.keep(s)
 		} else {
 			w.leave(f)

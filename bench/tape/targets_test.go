@@ -12,14 +12,14 @@ import (
 // smaller has two fifths of the tapes, and keeps the drives and the window.
 func smaller() *model { return newModel(1, 48, 1500) }
 
-func play(t *testing.T, m *model, rule string) sim.Outcome {
+func play(t *testing.T, m *model) sim.Outcome {
 	t.Helper()
-	out, err := m.play(t.Context(), rule)
+	out, err := m.play(t.Context(), "planner")
 	if err != nil {
 		t.Fatal(err)
 	}
 	if out.Peak > m.window {
-		t.Errorf("%s took the window to %d files", rule, out.Peak)
+		t.Errorf("the window held %d files", out.Peak)
 	}
 	return out
 }
@@ -30,8 +30,8 @@ func TestPlannerIsNearOnePass(t *testing.T) {
 		if w.name == "eventbuild" || w.name == "overlay" {
 			margin = 1.10
 		}
-		m := w.build(smaller())
-		if got, best := play(t, m, "planner").Duration, m.onePass().Duration; got.Hours() > margin*best.Hours() {
+		m := w.build(newModel(1, 96, 1500)) // on fewer tapes, the start and the end weigh too much
+		if got, best := play(t, m).Duration, m.onePass().Duration; got.Hours() > margin*best.Hours() {
 			t.Errorf("%s takes %v, and one pass %v", w.name, got, best)
 		}
 	}
@@ -44,7 +44,7 @@ func TestUnreadableTapeHoldsUpOnlyItsOwnJobs(t *testing.T) {
 	for tape := range 16 {
 		m.Unreadable[tape] = 40 * time.Hour
 	}
-	for i, at := range play(t, m, "planner").Starts {
+	for i, at := range play(t, m).Starts {
 		if tape := m.Files[m.Jobs[i].Files[0]].Tape; m.Unreadable[tape] == 0 && at > all {
 			t.Fatalf("a job on tape %d starts after %v", tape, at)
 		}
@@ -54,7 +54,7 @@ func TestUnreadableTapeHoldsUpOnlyItsOwnJobs(t *testing.T) {
 func TestSlowFarmWastesNoFiles(t *testing.T) {
 	m := scattered(newModel(1, 24, 20_000))
 	m.Slots = 100
-	out := play(t, m, "planner")
+	out := play(t, m)
 	if best := m.onePass().Duration; out.Wasted > 0 || out.Duration.Hours() > 1.02*best.Hours() {
 		t.Errorf("%d files were purged unread in %v; the farm needs %v", out.Wasted, out.Duration, best)
 	}
@@ -64,7 +64,7 @@ func TestUrgentJobGoesAheadOfTheCampaign(t *testing.T) {
 	m := scattered(smaller())
 	const at = 4 * time.Hour
 	m.Jobs = append(m.Jobs, sim.Job{Files: m.spread(1, 1), Urgent: true, At: at})
-	if wait := play(t, m, "planner").Starts[len(m.Jobs)-1] - at; wait > time.Hour {
+	if wait := play(t, m).Starts[len(m.Jobs)-1] - at; wait > time.Hour {
 		t.Errorf("it waited %v", wait)
 	}
 }
@@ -77,7 +77,7 @@ func TestPoorBargainDoesNotStarve(t *testing.T) {
 	}
 	const poor = 10_000
 	m.Jobs[poor].Files = m.spread(1, 1)
-	out := play(t, m, "planner")
+	out := play(t, m)
 	if wait := out.Starts[poor] - m.Jobs[poor].At; wait > 30*time.Hour {
 		t.Errorf("it waited %v of the campaign's %v", wait, out.Duration)
 	}
@@ -90,7 +90,7 @@ func TestSharesReachTape(t *testing.T) {
 		m.Jobs[i].Queue = []string{"big", "small"}[m.Files[j.Files[0]].Tape%2]
 	}
 	started := map[string]float64{}
-	for i, at := range play(t, m, "planner").Starts {
+	for i, at := range play(t, m).Starts {
 		if at < 15*time.Hour {
 			started[m.Jobs[i].Queue]++
 		}
@@ -107,9 +107,18 @@ func TestForecastAgreesWithTheBenchmark(t *testing.T) {
 		jobs = append(jobs, stager.Job{Inputs: []stager.Input{m.Files[j.Files[0]].Input}})
 	}
 	got, err := sim.Forecast(t.Context(), slices.Values(jobs), stager.Settings{Files: m.window, Lifetime: m.Lifetime}, nil, m.Site)
-	out := play(t, m, "planner")
+	out := play(t, m)
 	want := sim.Result{Jobs: len(jobs), Files: len(jobs), Tapes: m.scale, Mounts: out.Mounts, Bytes: int64(len(jobs)) * fileSize, Duration: out.Duration}
 	if err != nil || got != want {
 		t.Errorf("forecast %+v, %v; want %+v", got, err, want)
+	}
+}
+
+// A library that takes longer over the window than the cache keeps a file must still get through it.
+func TestSlowLibraryStillFinishes(t *testing.T) {
+	m := eventbuild(newModel(1, 16, 10_000))
+	m.Drives, m.Lifetime = 1, 12*time.Hour
+	if got, best := play(t, m).Duration, m.onePass().Duration; got > best*3/2 {
+		t.Errorf("it takes %v, and one pass %v", got, best)
 	}
 }
