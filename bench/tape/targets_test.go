@@ -30,7 +30,7 @@ func TestPlannerIsNearOnePass(t *testing.T) {
 		if w.name == "eventbuild" || w.name == "overlay" {
 			margin = 1.10
 		}
-		m := w.build(newModel(1, 96, 1500)) // on fewer tapes, the start and the end weigh too much
+		m := w.build(newModel(1, fullScale, 1500)) // on fewer tapes, the start and the end weigh too much
 		if got, best := play(t, m).Duration, m.onePass().Duration; got.Hours() > margin*best.Hours() {
 			t.Errorf("%s takes %v, and one pass %v", w.name, got, best)
 		}
