@@ -45,9 +45,9 @@ func TestResourcesAndSiteLinesReachTheJobAd(t *testing.T) {
 		in.start() // so that both go in one submit file
 		in.await("RUNNING", wide, plain)
 
-		// HTCondor's time limit is five minutes longer, so that crs_run's comes first.
+		// HTCondor's time limit is six hours longer, so that crs_run's comes first.
 		ads := lines(in.jobAds("CrsAttempt", "AcctGroup", "Campaign", "RequestCpus", "AllowedJobDuration", "RequestMemory", "RequestDisk")...)
-		in.shows(ads, "^"+wide+".1 group_reco P31 2 7500 1536 20480$", "^"+plain+".1 group_reco P31 1 undefined ")
+		in.shows(ads, "^"+wide+".1 group_reco P31 2 28800 1536 20480$", "^"+plain+".1 group_reco P31 1 undefined ")
 		requirements := in.run("condor_q", "-constraint", in.ourJobs(), "-af:r", "Requirements")
 		equal(in, "jobs with the site's requirements", len(grep(requirements, "TotalCpus > 0")), 2)
 		gate.open()

@@ -80,7 +80,7 @@ func TestDoctor(t *testing.T) {
 		in.shows(in.run("crsctl", "doctor"), "^ok +submitd", "logserver .*answers at 127.0.0.1:")
 
 		in.configure("store.ARCHIVE.kind = 'hpss'", fmt.Sprintf("store.ARCHIVE.hsi = %q", in.path("no_hsi")))
-		in.shows(in.fails("crsctl", "doctor").stdout, "^fail", "^fail +store ARCHIVE .*no_hsi")
+		in.shows(in.fails("crsctl", "doctor").stdout, "^fail +store ARCHIVE .*no_hsi", "^fail +staging ARCHIVE")
 
 		in.configure("farm.slotz = 3")
 		in.shows(in.fails("crsctl", "doctor").stdout, `^fail +config .*crs.toml:\d+: unknown key "farm.slotz"`)

@@ -116,6 +116,7 @@ var plannerCodes = map[stager.Cause]string{
 	stager.FilesFull:  "window_files",
 	stager.BytesFull:  "window_size",
 	stager.FarmBehind: "farm_behind",
+	stager.TapeStuck:  "tape_stuck",
 }
 
 func (s *scheduler) whyUnstaged(t *tracked) *control.Reason {
