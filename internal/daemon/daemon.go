@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/sirupsen/logrus"
@@ -37,9 +38,12 @@ type Service func(ctx context.Context, cfg *config.Config, log *logrus.Logger, r
 // reads the reason from it if the daemon fails, and stops reading once it is ready.
 const detachedFlag = "detached"
 
+// watchFlag makes a daemon's program its watcher.
+const watchFlag = "watch"
+
 // Command is the command line of a daemon.
 func (n Name) Command(summary string, service Service) *cobra.Command {
-	var detached bool
+	var detached, watch bool
 	cmd := &cobra.Command{
 		Use:   string(n),
 		Short: summary,
@@ -49,10 +53,17 @@ It serves the installation in $CRS_HOME (default ~/crs) in the foreground until 
 is interrupted, and logs to standard error and to logs/%s.log there.`, summary, n),
 		Example: fmt.Sprintf("  crsctl %[1]s start    # the usual way, in the background\n  CRS_HOME=/data/crs %[1]s", n),
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return n.run(cmd.Context(), service, detached) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if watch {
+				return n.watcher().run(cmd.Context(), n.watch, detached)
+			}
+			return n.run(cmd.Context(), service, detached)
+		},
 	}
 	cmd.Flags().BoolVar(&detached, detachedFlag, false, "")
 	cmd.Flags().Lookup(detachedFlag).Hidden = true
+	cmd.Flags().BoolVar(&watch, watchFlag, false, "")
+	cmd.Flags().Lookup(watchFlag).Hidden = true
 	return cmd
 }
 
@@ -70,7 +81,12 @@ func (n Name) run(ctx context.Context, service Service, detached bool) error {
 	if err != nil {
 		return err
 	}
-	defer pid.remove()
+	defer runtime.KeepAlive(pid.File) // a file that is collected loses its locks
+	if !detached {
+		if err := pid.lock(foregroundByte); err != nil {
+			return err
+		}
+	}
 
 	log := newLogger(cfg.Home.DaemonLog(string(n)), !detached)
 	log.WithFields(logrus.Fields{"pid": os.Getpid(), "home": cfg.Home}).Info("starting")
@@ -86,8 +102,10 @@ func (n Name) run(ctx context.Context, service Service, detached bool) error {
 	})
 	if err != nil && !errors.Is(err, ctx.Err()) {
 		log.WithError(err).Error("failed")
+		_ = pid.Truncate(0) // the file stays, which tells the watcher that nobody asked for this
 		return err
 	}
 	log.Info("stopped")
+	pid.remove()
 	return nil
 }

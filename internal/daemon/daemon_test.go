@@ -30,6 +30,19 @@ var services = map[Name]Service{
 		<-ctx.Done()
 		return ctx.Err()
 	},
+	"needy": func(ctx context.Context, cfg *config.Config, _ *logrus.Logger, ready func()) error {
+		if _, err := os.Stat(outage(cfg.Home)); err == nil {
+			return errors.New("the database is away")
+		}
+		ready()
+		<-ctx.Done()
+		return nil
+	},
+	"panicking": func(_ context.Context, _ *config.Config, _ *logrus.Logger, ready func()) error {
+		ready()
+		time.Sleep(time.Second)
+		panic("the last straw")
+	},
 	"failing": func(context.Context, *config.Config, *logrus.Logger, func()) error {
 		return errors.New("the database is away")
 	},
@@ -173,7 +186,7 @@ func TestStartWaitsForReadiness(t *testing.T) {
 	home := install(t, name)
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() {
-		_, _ = await(ctx, func() (Status, error) { return name.Status(home) }, func(s Status) bool { return s.State == Starting })
+		_, _ = await(ctx, glance, func() (Status, error) { return name.Status(home) }, func(s Status) bool { return s.State == Starting })
 		cancel()
 	}()
 	if _, _, err := name.Start(ctx, home, string(home)); err == nil || !strings.Contains(err.Error(), "still starting") {
@@ -202,8 +215,10 @@ func TestChildrenDoNotKeepTheLock(t *testing.T) {
 	must(t, err)
 	defer file.Close()
 	must(t, name.end(t.Context(), file, pid, syscall.SIGKILL, 30*time.Second))
-	start(t, name, home)
+	awaitRestart(t, name, home, 1)
 	must(t, syscall.Kill(-pid, syscall.SIGKILL)) // fails unless the first one's child lived on
+	was, err := name.Stop(t.Context(), home, time.Minute)
+	must(t, errors.Join(err, syscall.Kill(-was.PID, syscall.SIGKILL)))
 }
 
 func TestInheritedPipeIsWithheld(t *testing.T) {

@@ -18,10 +18,11 @@ import (
 // holder closes any descriptor of the file, so a daemon never asks its own Status.
 type pidFile struct{ *os.File }
 
-// A daemon locks one byte while it lives, and another once it is ready.
+// A daemon locks one byte while it lives, another once it is ready, and a third if Start did not start it.
 const (
 	aliveByte = iota
 	readyByte
+	foregroundByte
 )
 
 // Status is what a daemon's pid file shows.
@@ -30,6 +31,11 @@ type Status struct {
 	State State `json:"state"`
 	// PID is 0 also for a daemon on another machine that shares the folder.
 	PID int `json:"pid,omitempty"`
+	// Foreground says that a person or systemd runs it, and so sees to restarts.
+	Foreground bool `json:"foreground,omitempty"`
+	// Watched says that it is restarted if it dies, or is about to be.
+	Watched  bool     `json:"watched"`
+	Restarts Restarts `json:"restarts,omitzero"`
 }
 
 // State is how far a daemon has come.
@@ -52,8 +58,8 @@ func (s Status) Process() string {
 
 func (n Name) pidPath(home config.Home) string { return filepath.Join(home.Run(), string(n)+".pid") }
 
-// Status tells whether the daemon runs.
-func (n Name) Status(home config.Home) (Status, error) {
+// process tells whether the daemon runs.
+func (n Name) process(home config.Home) (Status, error) {
 	file, err := os.Open(n.pidPath(home))
 	if err != nil {
 		return Status{Name: n, State: Stopped}, unlessMissing(err)
@@ -72,13 +78,19 @@ func unlessMissing(err error) error {
 // holder reads the locks on a pid file.
 func (n Name) holder(file *os.File) (Status, error) {
 	status := Status{Name: n, State: Stopped}
-	for offset, state := range []State{aliveByte: Starting, readyByte: Running} {
-		lock := byteLock(int64(offset))
+	for offset := range int64(foregroundByte + 1) {
+		lock := byteLock(offset)
 		if err := unix.FcntlFlock(file.Fd(), unix.F_GETLK, lock); err != nil {
 			return status, fmt.Errorf("read the lock on %s: %w", file.Name(), err)
 		}
-		if lock.Type != unix.F_UNLCK {
-			status.State, status.PID = state, max(int(lock.Pid), 0)
+		switch {
+		case lock.Type == unix.F_UNLCK:
+		case offset == aliveByte:
+			status.State, status.PID = Starting, max(int(lock.Pid), 0)
+		case offset == readyByte:
+			status.State, status.PID = Running, max(int(lock.Pid), 0)
+		default:
+			status.Foreground = true
 		}
 	}
 	return status, nil
@@ -98,7 +110,7 @@ func (n Name) claim(home config.Home) (pidFile, error) {
 		_ = file.Close()
 		return n.claim(home)
 	case err == nil:
-		err = pid.write()
+		pid.write()
 	}
 	if err != nil {
 		return pidFile{}, errors.Join(err, file.Close())
@@ -113,12 +125,10 @@ func (p pidFile) lock(offset int64) error {
 	return nil
 }
 
-func (p pidFile) write() error {
-	if err := p.Truncate(0); err != nil {
-		return err
-	}
-	_, err := fmt.Fprintln(p, os.Getpid())
-	return err
+// write may fail, as on a full disk, since only the locks count.
+func (p pidFile) write() {
+	n, _ := fmt.Fprintln(p, os.Getpid())
+	_ = p.Truncate(int64(n))
 }
 
 // removed reports whether the file has lost its name.
@@ -128,7 +138,7 @@ func (p pidFile) removed() bool {
 	return !os.SameFile(opened, named)
 }
 
-// remove is the last thing that a daemon does. It keeps the lock, by which Stop sees the process end.
+// remove is the last thing that a daemon does when it is asked to stop. It keeps the lock, by which Stop sees the process end.
 func (p pidFile) remove() {
 	if !p.removed() {
 		_ = os.Remove(p.Name()) // one that stays is not locked, and so misleads nobody

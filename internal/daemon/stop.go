@@ -11,9 +11,19 @@ import (
 	"crs/internal/config"
 )
 
-// Stop ends the daemon and waits until it has gone. It returns what the daemon
+// Stop ends the daemon for good and waits until it has gone. It returns what the daemon
 // was before. One that ignores SIGTERM for longer than grace is killed, which loses nothing.
 func (n Name) Stop(ctx context.Context, home config.Home, grace time.Duration) (was Status, err error) {
+	watcher, err := n.watcher().stop(ctx, home, grace)
+	if err != nil {
+		return was, err
+	}
+	was, err = n.stop(ctx, home, grace)
+	was.Watched = watcher.State != Stopped
+	return was, err
+}
+
+func (n Name) stop(ctx context.Context, home config.Home, grace time.Duration) (was Status, err error) {
 	file, err := os.Open(n.pidPath(home))
 	if err != nil {
 		return Status{Name: n, State: Stopped}, unlessMissing(err)
@@ -42,6 +52,6 @@ func (n Name) end(ctx context.Context, file *os.File, pid int, signal syscall.Si
 	}
 	ctx, cancel := context.WithTimeout(ctx, grace)
 	defer cancel()
-	_, err := await(ctx, func() (Status, error) { return n.holder(file) }, func(s Status) bool { return s.PID != pid })
+	_, err := await(ctx, glance, func() (Status, error) { return n.holder(file) }, func(s Status) bool { return s.PID != pid })
 	return err
 }

@@ -27,8 +27,8 @@ var (
 		name:  "start",
 		short: "Start the daemons",
 		long: `Start logserver and submitd in the background, or the one that is named, and return
-once they are ready. One that runs already is left alone. Where there is no
-crs.toml, write one as crsctl init does.`,
+once they are ready. One that runs already is left alone. Each gets a watcher, which
+restarts it if it dies. Where there is no crs.toml, write one as crsctl init does.`,
 		example: "  crsctl start\n  crsctl submitd start",
 		run:     change(configure, start),
 	}
@@ -138,7 +138,7 @@ func stop(ctx context.Context, daemons []daemon.Name, done *changes) error {
 		if err != nil {
 			return err
 		}
-		done.Daemons = append(done.Daemons, action{daemon.Status{Name: name, State: daemon.Stopped}, was.State != daemon.Stopped})
+		done.Daemons = append(done.Daemons, action{daemon.Status{Name: name, State: daemon.Stopped}, was.State != daemon.Stopped || was.Watched})
 	}
 	return nil
 }

@@ -114,11 +114,11 @@ func (s status) print(w io.Writer) {
 	for _, d := range s.Daemons {
 		switch d.State {
 		case daemon.Stopped:
-			fmt.Fprintf(w, "%-10s %s\n", d.Name, red.paint(string(d.State)))
+			fmt.Fprintf(w, "%-10s %s%s\n", d.Name, red.paint(string(d.State)), describeWatch(d))
 		case daemon.Starting:
 			fmt.Fprintf(w, "%-10s %s, %s\n", d.Name, yellow.paint(string(d.State)), d.Process())
 		case daemon.Running:
-			fmt.Fprintf(w, "%-10s %s, %s\n", d.Name, green.paint(string(d.State)), d.Process())
+			fmt.Fprintf(w, "%-10s %s, %s%s\n", d.Name, green.paint(string(d.State)), d.Process(), describeWatch(d))
 		}
 	}
 	if s.Config != "" {
@@ -164,6 +164,18 @@ func (s status) printRefusals(w io.Writer) {
 	if more := s.RefusedTotal + s.HeldBackTotal + s.EarlierTotal - refusalsShown; more > 0 {
 		fmt.Fprintf(w, "  and %d more; --json lists the latest %d\n", more, refusalsJSON)
 	}
+}
+
+func describeWatch(d daemon.Status) string {
+	switch r := d.Restarts; {
+	case d.State == daemon.Stopped && d.Watched:
+		return strings.TrimSuffix("; it died and is being restarted: "+hang(r.Failure, 11), ": ")
+	case d.State == daemon.Running && !d.Watched && !d.Foreground:
+		return "; nothing will restart it if it dies, until you run crsctl start"
+	case r.Count > 0:
+		return fmt.Sprintf("; restarts: %d, the last at %s", r.Count, r.Last.Local().Format(time.Stamp))
+	}
+	return ""
 }
 
 func describeTrouble(t control.Trouble) string {
