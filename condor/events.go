@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"crs/internal/farm"
+	"crs/internal/job"
 )
 
 // The events that we report. Eviction (004) is not among them: it also comes
@@ -62,13 +63,14 @@ func (e event) report() (farm.Report, bool) {
 	case eventExecute:
 		r.Status, r.Machine = farm.Running, machine(e.after("SlotName: "))
 	case eventTerminated:
-		r.Status = farm.Ended
+		r.Status, r.Kind = farm.Ended, job.KindWorker
 		_, r.Reason, _ = strings.Cut(e.after("("), ") ") // "(1) Normal termination (return value 0)"
 	case eventAborted:
 		r.Status, r.Reason = farm.Ended, strings.TrimSpace("removed "+e.after(""))
 	case eventHeld:
-		r.Reason = e.after("")
-		r.Status = holdStatus(r.Reason)
+		number, _, _ := strings.Cut(e.after("Code "), " ") // "Code 34 Subcode 0"
+		code, _ := strconv.Atoi(number)                    // without one, the hold is left to a person
+		r = held(e.ticket, code, e.after(""))
 	}
 	return r, r.Status != ""
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"crs/internal/farm"
+	"crs/internal/job"
 )
 
 const sampleLog = `000 (012.000.000) 2026-03-01 10:00:00 Job submitted from host: <127.0.0.1:9618>
@@ -35,8 +36,8 @@ const sampleLog = `000 (012.000.000) 2026-03-01 10:00:00 Job submitted from host
 func TestParseEvents(t *testing.T) {
 	want := []farm.Report{
 		{Ticket: "12.0", Status: farm.Running, Machine: "node7"},
-		{Ticket: "12.0", Status: farm.Ended, Reason: "Abnormal termination (signal 9)"},
-		{Ticket: "1013.10", Status: farm.Held, Reason: "out of memory..."},
+		{Ticket: "12.0", Status: farm.Ended, Reason: "Abnormal termination (signal 9)", Kind: job.KindWorker},
+		{Ticket: "1013.10", Status: farm.Held, Reason: "out of memory...", Kind: job.KindMemory},
 		{Ticket: "14.0", Status: farm.Evicted, Reason: evictedReason},
 		{Ticket: "14.0", Status: farm.Ended, Reason: "removed via condor_rm (by user reco)"},
 	}

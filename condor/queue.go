@@ -21,9 +21,6 @@ const (
 	statusHeld      = 5
 )
 
-// submittedOnHold is the HoldReasonCode of a parked job.
-const submittedOnHold = 15
-
 // ticketsPerCall keeps a constraint well within the size of one argument.
 const ticketsPerCall = 1000
 
@@ -135,7 +132,9 @@ func (a ad) report() farm.Report {
 	case a.JobStatus == statusHeld && a.HoldReasonCode == submittedOnHold:
 		r.Status = farm.Parked
 	case a.JobStatus == statusHeld:
-		r.Status, r.Reason = holdStatus(a.HoldReason), a.HoldReason
+		hold := held(r.Ticket, a.HoldReasonCode, a.HoldReason)
+		hold.Machine = cmp.Or(r.Machine, hold.Machine)
+		return hold
 	case a.JobStatus == statusIdle && a.NumShadowStarts > 0:
 		r.Status, r.Reason = farm.Evicted, evictedReason
 	case a.JobStatus == statusIdle:
@@ -146,13 +145,6 @@ func (a ad) report() farm.Report {
 		r.Status = farm.Running
 	}
 	return r
-}
-
-func holdStatus(reason string) farm.Status {
-	if reason == evictedReason {
-		return farm.Evicted
-	}
-	return farm.Held
 }
 
 func ticket(cluster, proc int) farm.Ticket { return farm.Ticket(fmt.Sprintf("%d.%d", cluster, proc)) }

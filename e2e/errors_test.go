@@ -9,6 +9,7 @@ import (
 func TestErrorCodes(t *testing.T) {
 	onBothStacks(t, func(in *installation) {
 		in.hpss(tapesim.Options{}, "/raw/present.daq")
+		in.configure("retry.max_time_limit = '1s'")
 		in.start()
 		in.write("taken/theirs.root", "somebody's")
 		in.write("not_a_folder", "")

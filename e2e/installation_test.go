@@ -26,6 +26,7 @@ func install(t *testing.T, s stack) *installation {
 	in := &installation{T: t, stack: s, dir: t.TempDir(), bin: filepath.Dir(testbed.Program(t, "crsctl"))}
 	in.home = in.path("crs")
 	in.write("crs/crs.toml", "logserver.listen = '127.0.0.1:0'\n")
+	in.configure("retry.first_pause = '100ms'")
 	if s == production {
 		in.env = testbed.Pool(t)
 		in.configure("farm.backend = 'condor'", fmt.Sprintf("database.dsn = %q", testbed.MariaDB(t)))

@@ -75,6 +75,10 @@ func (p *parser) settings(s *section) *Job {
 	if e := s.get("mergefactor"); e.text != "" && e.text != "1" {
 		p.reject(e, "is not supported; it must be 1")
 	}
+	var retries *int
+	if n := p.integer(s.get("retries"), 0, maxTries); n >= 0 {
+		retries = &n
+	}
 	const defaultTries = 2
 	return &Job{
 		Name:       name.text,
@@ -83,6 +87,7 @@ func (p *parser) settings(s *section) *Job {
 		Priority:   p.priority(s.get("priority"), s.get("reason")),
 		Reason:     s.get("reason").text,
 		MaxTries:   cmp.Or(p.positive(s.get("max_tries"), maxTries), defaultTries),
+		Retries:    retries,
 		OnComplete: s.get("on_complete").text,
 		OnError:    s.get("on_error").text,
 		AutoRemove: p.boolean(s.get("auto_remove")),

@@ -31,6 +31,9 @@ func (j *Job) Digest() Digest {
 	if j.Priority != 0 || j.Reason != "" {
 		e = e.number(-3).number(int64(j.Priority)).text(j.Reason)
 	}
+	if j.Retries != nil {
+		e = e.number(-4).number(int64(*j.Retries))
+	}
 	return e.sum()
 }
 

@@ -25,6 +25,7 @@ func TestWhatEachDigestSees(t *testing.T) {
 		{"calibrate", "other", description},
 		{"High", "low", description},
 		{"max_tries = 5", "", description},
+		{"max_tries = 5", "max_tries = 5\nretries = 0", description},
 		{">> done", "", description},
 		{"oncall", "", description},
 		{"auto_remove = yes", "", description},

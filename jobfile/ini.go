@@ -8,7 +8,7 @@ import (
 // iniKeys lists the keys of each kind of section.
 var iniKeys = [...][]string{
 	mainKind: {
-		"num_inputs", "num_outputs", "name", "queue", "priority", "reason", "max_tries", "on_complete", "on_error", "auto_remove",
+		"num_inputs", "num_outputs", "name", "queue", "priority", "reason", "max_tries", "retries", "on_complete", "on_error", "auto_remove",
 		"cpus", "memory", "disk", "time_limit",
 	},
 	execKind:   {"exec", "args", "env", "stdout", "stderr", "gzip_output", "inputs", "outputs"},

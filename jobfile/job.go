@@ -13,6 +13,7 @@ type Job struct {
 	Priority   int       `json:"priority,omitempty"` // within the queue; 0 stands for DefaultPriority
 	Reason     string    `json:"reason,omitempty"`   // for the priority
 	MaxTries   int       `json:"max_tries"`
+	Retries    *int      `json:"retries,omitempty"` // after a program's own failure; nil leaves it to the site
 	OnComplete string    `json:"on_complete,omitempty"`
 	OnError    string    `json:"on_error,omitempty"`
 	AutoRemove bool      `json:"auto_remove,omitempty"`

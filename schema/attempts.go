@@ -15,7 +15,7 @@ type OpenAttempt struct {
 	Name        string
 	Ticket      string // empty until the farm is known to have it
 	BeganAt     Time
-	Description *jobfile.Job
+	Description *jobfile.Job // with the memory and time that this attempt gets
 }
 
 type openAttemptRow struct {
@@ -25,6 +25,9 @@ type openAttemptRow struct {
 	Ticket  string `db:"ticket"`
 	BeganAt Time   `db:"began_at"`
 	Body    []byte `db:"body"`
+
+	MoreMemory int64         `db:"more_memory"`
+	MoreTime   time.Duration `db:"more_time"`
 }
 
 func decodeAttempts(rows []openAttemptRow) ([]OpenAttempt, error) {
@@ -34,6 +37,8 @@ func decodeAttempts(rows []openAttemptRow) ([]OpenAttempt, error) {
 		if err != nil {
 			return nil, err
 		}
+		asked := &description.Resources
+		asked.Memory, asked.TimeLimit = max(asked.Memory, r.MoreMemory), max(asked.TimeLimit, r.MoreTime)
 		attempts[i] = OpenAttempt{job.Attempt{Job: r.Job, N: r.N}, r.Name, r.Ticket, r.BeganAt, description}
 	}
 	return attempts, nil
@@ -68,8 +73,9 @@ func (l *Leader) Begin(ctx context.Context, ids []job.ID) ([]OpenAttempt, error)
 			return err
 		}
 		_, err := execIn(t, `
-			INSERT INTO open_attempts (job_id, n, name, ticket, began_at, body)
-			SELECT id, attempt, name, '', changed_at, body FROM jobs JOIN descriptions ON job_id = id WHERE id IN (...)`, page)
+			INSERT INTO open_attempts (job_id, n, name, ticket, began_at, more_memory, more_time, body)
+			SELECT id, attempt, name, '', changed_at, more_memory, more_time, body
+			FROM jobs JOIN descriptions ON job_id = id WHERE id IN (...)`, page)
 		return err
 	})
 	if err != nil {
@@ -94,19 +100,24 @@ func (l *Leader) SetTickets(ctx context.Context, tickets map[job.ID]string) erro
 	})
 }
 
-// Interrupt moves a job to HELD or RETRY while its attempt is still in the farm. The attempt stays open.
+// Interrupt moves a job to HELD, RETRY or ERROR while its attempt is still in the farm. The attempt stays open.
 func (l *Leader) Interrupt(ctx context.Context, verdicts map[job.Attempt]Verdict) error {
 	var ids []job.ID
 	for a := range verdicts {
 		ids = append(ids, a.Job)
 	}
 	return l.withJobs(ctx, ids, func(t *tx, jobs []*Job) error {
+		var judged []*Job
 		for _, j := range jobs {
-			if v, current := verdicts[job.Attempt{Job: j.ID, N: j.Attempt}]; current {
-				t.pronounce(j, v)
+			if v, current := verdicts[job.Attempt{Job: j.ID, N: j.Attempt}]; current && t.pronounce(j, v) {
+				judged = append(judged, j)
 			}
 		}
-		return nil
+		descriptions, err := describe(ctx, t, pointerIDs(judged))
+		if err != nil {
+			return err
+		}
+		return t.conclude(judged, descriptions)
 	})
 }
 
@@ -115,18 +126,15 @@ type Verdict struct {
 	State   job.State
 	Failure job.Failure
 	Machine string // empty where unknown
-	Miss    bool   // an input had left the cache
+	Tally   Tally  // the job's, with this attempt counted
 }
 
 func (t *tx) pronounce(j *Job, v Verdict) bool {
 	if !j.State.In(job.InFarm) || !t.move(j, v.State, t.now) {
 		return false
 	}
-	j.Failure = Failure(v.Failure)
+	j.Failure, j.Tally = Failure(v.Failure), v.Tally
 	j.Machine = cmp.Or(j.Machine, v.Machine) // the runner's name for it, rather than the farm's
-	if v.Miss {
-		j.Misses++
-	}
 	return true
 }
 

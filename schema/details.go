@@ -32,6 +32,9 @@ type Attempt struct {
 	BeganAt Time      `db:"began_at" json:"began_at"`
 	EndedAt Time      `db:"ended_at" json:"ended_at,omitzero"`
 	Failure
+	// MemoryLimit and TimeLimitMs are what it asked of the farm, or 0.
+	MemoryLimit int64 `db:"memory_limit" json:"memory_limit,omitempty"`
+	TimeLimitMs int64 `db:"time_limit_ms" json:"time_limit_ms,omitempty"`
 }
 
 // Change is a job's entry into a state.

@@ -3,6 +3,7 @@ package schema
 import (
 	"context"
 	"iter"
+	"time"
 
 	"github.com/jmoiron/sqlx"
 
@@ -28,20 +29,44 @@ type Job struct {
 type Status struct {
 	State     job.State `db:"state" json:"state"`
 	Attempt   int       `db:"attempt" json:"tries"` // the number of the latest, or 0
-	Misses    int       `db:"misses" json:"misses"`
 	Machine   string    `db:"machine" json:"machine"`
 	ChangedAt Time      `db:"changed_at" json:"changed_at"`
 	Failure
+	Tally
+}
+
+// Tally is what a job's failed attempts have come to since its last reset.
+type Tally struct {
+	Misses   int  `db:"misses" json:"misses"`
+	Faults   int  `db:"faults" json:"-"`   // of the infrastructure, that count against the job
+	Crashes  int  `db:"crashes" json:"-"`  // of its programs, likewise
+	Setbacks int  `db:"setbacks" json:"-"` // all but misses, excused or not; each doubles the pause
+	RetryAt  Time `db:"retry_at" json:"-"` // when a job in RETRY is queued again
+	// MoreMemory and MoreTime stand in for the description's limits where they are higher.
+	MoreMemory int64         `db:"more_memory" json:"-"`
+	MoreTime   time.Duration `db:"more_time" json:"-"`
+}
+
+// Charge counts n more failures of a kind against the job, or takes some back.
+func (t *Tally) Charge(kind job.Kind, n int) {
+	switch {
+	case kind.Infrastructure():
+		t.Faults = max(t.Faults+n, 0)
+	case kind == job.KindProgram:
+		t.Crashes = max(t.Crashes+n, 0)
+	}
 }
 
 // Failure is a job.Failure as columns.
 type Failure struct {
 	Code job.Code `db:"error_code" json:"error_code"`
 	Text string   `db:"error_text" json:"error_text"`
+	Kind job.Kind `db:"error_kind" json:"error_kind,omitempty"`
 }
 
 const selectJobs = `
-	SELECT id, name, queue, priority, cpus, memory, created_at, state, attempt, misses, machine, changed_at, error_code, error_text
+	SELECT id, name, queue, priority, cpus, memory, created_at, state, attempt, misses, machine, changed_at, error_code, error_text,
+		error_kind, faults, crashes, setbacks, retry_at, more_memory, more_time
 	FROM jobs`
 
 // Jobs returns the selected jobs in pages, in order of id. No query stays open between pages.

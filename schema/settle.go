@@ -21,7 +21,8 @@ type Outcome struct {
 }
 
 const insertAttempts = `
-	INSERT INTO attempts (job_id, n, ticket, machine, state, error_code, error_text, cpu_ms, memory, began_at, ended_at)`
+	INSERT INTO attempts (job_id, n, ticket, machine, state, error_code, error_text, cpu_ms, memory, began_at, ended_at,
+		error_kind, memory_limit, time_limit_ms)`
 
 // Settle closes attempts, and records how far the farm's events have been
 // read. A verdict applies only if the job is still in the farm on that
@@ -52,10 +53,13 @@ func (l *Leader) Settle(ctx context.Context, outcomes []Outcome, cursor string) 
 				judged = append(judged, j)
 				files = append(files, fileResultRows(j.ID, false, o.Inputs)...)
 				files = append(files, fileResultRows(j.ID, true, o.Outputs)...)
+			} else if j.Attempt == o.N && j.Code != 0 && j.State != job.Killed {
+				o.State, o.Failure = j.State, job.Failure(j.Failure) // from Interrupt, perhaps before a restart
 			}
 			attempts = append(attempts, row{
 				o.Job, o.N, o.Ticket, clip(cmp.Or(o.Machine, j.Machine), maxName), o.State, o.Failure.Code, clip(o.Failure.Text, maxText),
 				o.Usage.CPU.Milliseconds(), o.Usage.Memory, o.BeganAt, t.now,
+				o.Failure.Kind, o.Description.Resources.Memory, o.Description.Resources.TimeLimit.Milliseconds(),
 			})
 		}
 		if _, err := execIn(t, `DELETE FROM open_attempts WHERE job_id IN (...)`, ids); err != nil {

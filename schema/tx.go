@@ -72,13 +72,12 @@ func (t *tx) move(j *Job, to job.State, at Time) bool {
 	if !j.State.LeadsTo(to) {
 		return false
 	}
-	if _, ok := t.before[j.ID]; !ok {
-		t.before[j.ID] = j.Status
-		t.moved = append(t.moved, j)
-	}
+	t.touch(j)
 	switch to {
 	case job.Created:
-		j.Misses, j.Machine, j.Failure = 0, "", Failure{}
+		j.Tally, j.Machine, j.Failure = Tally{}, "", Failure{}
+	case job.Queued:
+		j.RetryAt, j.Failure = Time{}, Failure{}
 	case job.Submitted:
 		j.Attempt++
 		j.Machine, j.Failure = "", Failure{}
@@ -86,6 +85,14 @@ func (t *tx) move(j *Job, to job.State, at Time) bool {
 	j.State, j.ChangedAt = to, at
 	t.changes = append(t.changes, row{j.ID, to, j.Attempt, at})
 	return true
+}
+
+// touch has a job's Status written back. It comes before any change to that.
+func (t *tx) touch(j *Job) {
+	if _, ok := t.before[j.ID]; !ok {
+		t.before[j.ID] = j.Status
+		t.moved = append(t.moved, j)
+	}
 }
 
 // flush writes what the transaction has gathered so far.
@@ -132,9 +139,11 @@ func (t *tx) updateMoved() error {
 	}
 	for u, ids := range groups {
 		n, err := execIn(t, `
-			UPDATE jobs SET state = ?, attempt = ?, misses = ?, machine = ?, error_code = ?, error_text = ?, changed_at = ?
+			UPDATE jobs SET state = ?, attempt = ?, misses = ?, machine = ?, error_code = ?, error_text = ?, changed_at = ?,
+				error_kind = ?, faults = ?, crashes = ?, setbacks = ?, retry_at = ?, more_memory = ?, more_time = ?
 			WHERE state = ? AND attempt = ? AND id IN (...)`, ids,
 			u.to.State, u.to.Attempt, u.to.Misses, clip(u.to.Machine, maxName), u.to.Code, clip(u.to.Text, maxText), u.to.ChangedAt,
+			u.to.Kind, u.to.Faults, u.to.Crashes, u.to.Setbacks, u.to.RetryAt, u.to.MoreMemory, u.to.MoreTime,
 			u.from, u.attempt)
 		if err != nil {
 			return err

@@ -16,7 +16,6 @@ type tracked struct {
 	queue    *queue
 	state    job.State
 	attempt  int
-	misses   int
 	cpus     int
 	memory   int64
 	priority int8
@@ -78,17 +77,19 @@ func (s *scheduler) track(ctx context.Context, jobs []schema.Job) error {
 	for _, j := range jobs {
 		t := s.jobs[j.ID]
 		if t == nil {
-			t = &tracked{id: j.ID, queue: s.queue(j.Queue), state: j.State, priority: int8(j.Priority), cpus: j.CPUs, memory: j.Memory}
+			t = &tracked{id: j.ID, queue: s.queue(j.Queue), state: j.State, priority: int8(j.Priority), cpus: j.CPUs}
 			s.plan(t, inputs[j.ID])
 			s.jobs[j.ID] = t
 		}
-		t.state, t.attempt, t.misses = j.State, j.Attempt, j.Misses
+		t.state, t.attempt, t.memory = j.State, j.Attempt, max(j.Memory, j.MoreMemory)
 		if t.planned && !t.state.In(needsInputs) {
 			s.planner.Remove(t.id)
 			t.planned = false
 		}
 		if t.state == job.Retry {
-			s.retries = append(s.retries, t.id)
+			s.retries[t.id] = backOff{j.RetryAt.Time, j.Text}
+		} else {
+			delete(s.retries, t.id)
 		}
 		s.lineUp(t)
 	}
@@ -100,6 +101,7 @@ func (s *scheduler) forget(id job.ID) {
 		t.queue.leave(t)
 		s.planner.Remove(id)
 		delete(s.jobs, id)
+		delete(s.retries, id)
 		delete(s.pool.tooBig, id)
 	}
 }
@@ -112,13 +114,4 @@ func (s *scheduler) lineUp(t *tracked) {
 	} else {
 		t.queue.leave(t)
 	}
-}
-
-func (s *scheduler) requeue(ctx context.Context) error {
-	ids := s.retries
-	s.retries = nil
-	if err := s.db.Advance(ctx, ids, job.Retry, job.Queued); err != nil {
-		return err
-	}
-	return s.refresh(ctx, ids)
 }

@@ -19,8 +19,8 @@ type scheduler struct {
 
 	jobs     map[job.ID]*tracked
 	queues   map[string]*queue
-	retries  []job.ID  // jobs in RETRY
-	nextRead time.Time // of the database, unless a command wakes submitd first
+	retries  map[job.ID]backOff // jobs in RETRY
+	nextRead time.Time          // of the database, unless a command wakes submitd first
 
 	gathering gathering
 	planner   *stager.Planner
@@ -36,6 +36,7 @@ func newScheduler(site *site, db *schema.Leader, start func(call)) *scheduler {
 		site: site, db: db, start: start,
 		jobs:      map[job.ID]*tracked{},
 		queues:    map[string]*queue{},
+		retries:   map[job.ID]backOff{},
 		planner:   stager.NewPlanner(site.cfg.Staging.Planner()),
 		tapes:     newTapeSystems(site.stagers),
 		pool:      newPool(),

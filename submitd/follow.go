@@ -24,7 +24,7 @@ func (s *scheduler) followFarm(ctx context.Context) error {
 
 // observe acts on what the farm says of attempts.
 func (s *scheduler) observe(ctx context.Context, reports []farm.Report) error {
-	verdicts := map[job.Attempt]schema.Verdict{}
+	trials := map[job.ID]trial{}
 	var ids []job.ID
 	for _, r := range reports {
 		a := s.pool.byTicket[r.Ticket]
@@ -37,14 +37,28 @@ func (s *scheduler) observe(ctx context.Context, reports []farm.Report) error {
 			s.pool.unstick(a)
 			a.setStarted(true)
 		case farm.Ended:
-			a.reason = r.Reason
+			a.reason, a.kind = r.Reason, r.Kind
 			s.pool.gone[a.Job] = a
 		case farm.Held, farm.Evicted:
-			if !a.unwanted && s.pool.gone[a.Job] == nil {
-				a.interrupted = judgeInterruption(r, a.machine)
-				verdicts[a.Attempt], ids = a.interrupted, append(ids, a.Job)
+			if _, repeated := trials[a.Job]; !repeated && !a.unwanted && s.pool.gone[a.Job] == nil {
+				trials[a.Job], ids = trial{failure: interruption(r), held: true}, append(ids, a.Job)
 			}
 		}
+	}
+	return s.interrupt(ctx, ids, trials)
+}
+
+// interrupt judges attempts that the farm has stopped, but still has.
+func (s *scheduler) interrupt(ctx context.Context, ids []job.ID, trials map[job.ID]trial) error {
+	decided, err := s.decide(ctx, ids, trials)
+	if err != nil {
+		return err
+	}
+	verdicts := map[job.Attempt]schema.Verdict{}
+	for id, v := range decided {
+		a := s.pool.attempts[id]
+		a.interrupted, verdicts[a.Attempt] = v, v
+		s.callbacks.due = true
 	}
 	if err := s.db.Interrupt(ctx, verdicts); err != nil {
 		return err

@@ -33,6 +33,7 @@ type pool struct {
 	room       int             // the cores that were ours or free at the last count
 	tooBig     map[job.ID]bool // jobs out of line because they fit no machine
 	cursor     string
+	settledTo  string // a cursor before which no end of an attempt is still to be acted on
 	nextCheck  time.Time
 	nextCount  time.Time
 	lastShared time.Time
@@ -49,7 +50,8 @@ type attempt struct {
 	turn    int
 	started bool
 	machine string
-	reason  string // the farm's, for its end
+	reason  string   // the farm's, for its end
+	kind    job.Kind // likewise
 	// unwanted means that its job has moved on, so it is to be removed.
 	unwanted bool
 	// interrupted is the verdict on an attempt that the farm held or evicted.
@@ -91,6 +93,7 @@ func (s *scheduler) loadAttempts(ctx context.Context) error {
 		s.addAttempt(open)
 	}
 	s.pool.cursor, s.pool.inDoubt = cursor, len(s.pool.unsent) > 0
+	s.pool.settledTo = cursor
 	s.sweepSpool()
 	return nil
 }

@@ -30,14 +30,13 @@ func (s *scheduler) settle(ctx context.Context) error {
 	}
 	var batch []departed
 	for _, a := range p.gone.first(maxSettle) {
-		d := departed{OpenAttempt: a.OpenAttempt, ending: ending{reason: a.reason, machine: a.machine, maxTries: a.Description.MaxTries}}
+		d := departed{OpenAttempt: a.OpenAttempt, ending: ending{reason: a.reason, kind: a.kind}}
 		if a.unwanted {
 			d.overruled = cmp.Or(a.interrupted, schema.Verdict{State: job.Killed, Machine: a.machine})
-		} else {
-			d.misses = s.jobs[a.Job].misses
 		}
 		batch = append(batch, d)
 	}
+	cursor, waiting := p.cursor, len(p.gone)
 	var outcomes []schema.Outcome
 	var litter []jobfile.File
 	s.launch(&p.settle, func(context.Context) (failed error) {
@@ -49,7 +48,13 @@ func (s *scheduler) settle(ctx context.Context) error {
 			}
 		}
 		return failed
-	}, func(error) error { return s.close(ctx, outcomes, litter) })
+	}, func(error) error {
+		// Only its event says why an attempt left no result, so a restart must find that again.
+		if len(outcomes) == waiting {
+			p.settledTo = cursor
+		}
+		return s.close(ctx, outcomes, litter)
+	})
 	return nil
 }
 
@@ -61,6 +66,7 @@ type departed struct {
 }
 
 // collect reads an attempt's result and completes its job's log. It also lists what to remove from the stores.
+// Unless the attempt was overruled, the outcome has its failure and no state yet.
 func (s *site) collect(d departed) (schema.Outcome, []jobfile.File, error) {
 	dir := s.spool.Dir(d.Attempt)
 	result, err := spool.ReadResult(dir)
@@ -74,13 +80,13 @@ func (s *site) collect(d departed) (schema.Outcome, []jobfile.File, error) {
 		d.reason += "; crs_run said: " + line
 	}
 	o := schema.Outcome{
-		OpenAttempt: d.OpenAttempt, Verdict: cmp.Or(d.overruled, judge(d.ending)),
+		OpenAttempt: d.OpenAttempt, Verdict: cmp.Or(d.overruled, schema.Verdict{Failure: d.failure(), Machine: d.result.Machine}),
 		Steps: d.result.Steps, Inputs: d.result.Inputs, Outputs: d.result.Outputs, Usage: d.result.Usage,
 		Untidy: d.result.Untidy, Intents: d.result.Intents,
 	}
 	note := ""
-	if o.State != d.result.State || o.Failure != d.result.Failure {
-		note = fmt.Sprintf("submitd: attempt %d ended as %s", d.N, o.State)
+	if o.State != "" || o.Failure.Code == job.CodeFarm {
+		note = fmt.Sprintf("submitd: attempt %d ended as %s", d.N, cmp.Or(o.State, job.Error))
 		if o.Failure.Failed() {
 			note += fmt.Sprintf(" with code %d: %s", o.Failure.Code, o.Failure.Text)
 		}
@@ -97,8 +103,30 @@ func (s *site) collect(d departed) (schema.Outcome, []jobfile.File, error) {
 	return o, litterOf(o, d.result.Marked), nil
 }
 
+// judgeOutcomes gives a verdict to each outcome that lacks one.
+func (s *scheduler) judgeOutcomes(ctx context.Context, outcomes []schema.Outcome) error {
+	var ids []job.ID
+	trials := map[job.ID]trial{}
+	for _, o := range outcomes {
+		if o.State == "" {
+			trials[o.Job], ids = trial{failure: o.Failure, usage: o.Usage}, append(ids, o.Job)
+		}
+	}
+	verdicts, err := s.decide(ctx, ids, trials)
+	for i, o := range outcomes {
+		if v, ok := verdicts[o.Job]; ok {
+			v.Machine = cmp.Or(o.Machine, v.Machine)
+			outcomes[i].Verdict = v
+		}
+	}
+	return err
+}
+
 func (s *scheduler) close(ctx context.Context, outcomes []schema.Outcome, litter []jobfile.File) error {
-	if err := s.db.Settle(ctx, outcomes, s.pool.cursor); err != nil {
+	if err := s.judgeOutcomes(ctx, outcomes); err != nil {
+		return err
+	}
+	if err := s.db.Settle(ctx, outcomes, s.pool.settledTo); err != nil {
 		return err
 	}
 	ids := make([]job.ID, len(outcomes))
@@ -109,9 +137,6 @@ func (s *scheduler) close(ctx context.Context, outcomes []schema.Outcome, litter
 			if n < len(o.Inputs) && o.Inputs[n].State == job.FileMiss {
 				s.missed(stager.File{Store: f.Store, Path: f.Path})
 			}
-		}
-		if o.Failure.Failed() {
-			s.log.Warnf("job %d: error %d: %s", o.Job, o.Failure.Code, o.Failure.Text)
 		}
 	}
 	s.callbacks.due = true

@@ -1,55 +1,43 @@
 package submitd
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"crs/internal/farm"
 	"crs/internal/job"
 	"crs/internal/spool"
-	"crs/schema"
 )
 
 // ending is all that is known of an attempt that has left the farm.
 type ending struct {
-	result   spool.Result // zero if none came back
-	reason   string       // the farm's
-	machine  string       // the farm's
-	misses   int          // before this attempt
-	maxTries int
+	result spool.Result // zero if none came back
+	reason string       // the farm's
+	kind   job.Kind     // the farm's
 }
 
-// judge says what becomes of a job whose attempt has left the farm by itself.
-func judge(e ending) schema.Verdict {
-	v := schema.Verdict{State: job.Error, Machine: cmp.Or(e.result.Machine, e.machine)}
+// failure says what went wrong with an attempt that left the farm by itself. It is zero only for a result of DONE.
+func (e ending) failure() job.Failure {
 	switch r := e.result; {
 	case r.State == job.Done:
-		v.State = job.Done
+		return job.Failure{}
 	case r.State == job.Error && r.Failure.Failed():
-		v.Failure = r.Failure
+		return r.Failure
 	case r.State == job.Retry:
-		v.Miss = true
 		n := slices.IndexFunc(r.Inputs, func(f job.FileResult) bool { return f.State == job.FileMiss })
-		if e.misses+1 < e.maxTries {
-			v.State = job.Retry
-		} else {
-			v.Failure = job.Failf(job.CodeMisses, "input %d had left the cache on try %d of %d", n, e.misses+1, e.maxTries)
-		}
+		return job.Failf(job.CodeMisses, "input %d had left the cache", n).Of(job.KindMiss)
 	case r.State == job.Killed:
-		v.Failure = farmFailure("stopped from outside CRS", e.reason)
-	default:
-		v.Failure = farmFailure("left the farm without a result", e.reason)
+		return farmFailure("stopped from outside CRS", e.reason).Of(e.kind)
 	}
-	return v
+	return farmFailure("left the farm without a result", e.reason).Of(e.kind)
 }
 
-// judgeInterruption says what becomes of a job that the farm has held or evicted.
-func judgeInterruption(r farm.Report, machine string) schema.Verdict {
+// interruption says what went wrong with an attempt that the farm has held or evicted.
+func interruption(r farm.Report) job.Failure {
 	if r.Status == farm.Evicted {
-		return schema.Verdict{State: job.Retry, Machine: machine}
+		return farmFailure("evicted", r.Reason).Of(job.KindEviction)
 	}
-	return schema.Verdict{State: job.Held, Machine: machine, Failure: farmFailure("held", r.Reason)}
+	return farmFailure("held", r.Reason).Of(r.Kind)
 }
 
 func farmFailure(what, reason string) job.Failure {

@@ -19,6 +19,7 @@ import (
 var obstacles = []func(*scheduler, *tracked) *control.Reason{
 	(*scheduler).whyInFarm,
 	(*scheduler).whyPaused,
+	(*scheduler).whyBackOff,
 	(*scheduler).whyEarlierAttempt,
 	(*scheduler).whyTooBig,
 	(*scheduler).whyTapeTrouble,

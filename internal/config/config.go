@@ -18,6 +18,7 @@ type Config struct {
 	Logserver Logserver `toml:"logserver"`
 	Staging   Staging   `toml:"staging"`
 	Callbacks Callbacks `toml:"callbacks"`
+	Retry     Retry     `toml:"retry"`
 	// Stores has the built-in stores too. Its names are in upper case.
 	Stores map[string]storage.Config `toml:"store"`
 }
@@ -94,6 +95,7 @@ func defaults(home Home) *Config {
 			PollInterval: Duration{Duration: 30 * time.Second}, Timeout: Duration{Duration: 10 * time.Minute}, Deadline: Duration{Duration: 12 * time.Hour},
 		},
 		Callbacks: Callbacks{TimeLimit: Duration{Duration: 5 * time.Minute}, Parallel: 8},
+		Retry:     defaultRetry,
 	}
 }
 

@@ -115,6 +115,11 @@ func (c *Config) check(s *source) {
 	require(c.Staging.PollInterval.Duration > 0, "staging.poll_interval", positive)
 	require(c.Staging.Timeout.Duration > 0, "staging.timeout", positive)
 	require(c.Staging.Deadline.Duration > 0, "staging.deadline", positive)
+	require(c.Retry.Infrastructure >= 0, "retry.infrastructure", "0 or more")
+	require(c.Retry.Program >= 0, "retry.program", "0 or more")
+	require(c.Retry.FirstPause.Duration > 0, "retry.first_pause", positive)
+	require(c.Retry.LongestPause.Duration >= c.Retry.FirstPause.Duration, "retry.longest_pause", "at least retry.first_pause")
+	require(c.Retry.AvoidFor.Duration > 0, "retry.avoid_for", positive)
 	require(c.Callbacks.TimeLimit.Duration > 0, "callbacks.time_limit", positive)
 	require(c.Callbacks.Parallel > 0, "callbacks.parallel", positive)
 }

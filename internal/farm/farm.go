@@ -78,6 +78,8 @@ type Report struct {
 	Status  Status
 	Machine string // where known
 	Reason  string // for Held, Evicted and Ended, in the farm's words
+	// Kind is, for Held and Ended, what is at fault if the attempt leaves no result. It is empty for a person's doing.
+	Kind job.Kind
 }
 
 // Status is what the farm is doing with an attempt.

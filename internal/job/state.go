@@ -47,7 +47,7 @@ var sources = map[State][]State{
 	Running:   {Submitted, Importing},
 	Exporting: {Submitted, Importing, Running},
 	Done:      InFarm,
-	Retry:     InFarm,
+	Retry:     slices.Concat(InFarm, []State{Error}), // from ERROR when its machine turns out to be at fault
 	Held:      InFarm,
 	Killed:    slices.Concat([]State{Created, Held}, Waiting, InFarm),
 	Error:     slices.Concat(Waiting, InFarm),

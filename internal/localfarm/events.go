@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"crs/internal/farm"
+	"crs/internal/job"
 )
 
 // Events reads on in the event log.
@@ -44,5 +45,9 @@ func (f *Farm) end(ticket farm.Ticket, reason string) error {
 
 func report(ticket farm.Ticket, status farm.Status, reason string) farm.Report {
 	machine, _ := os.Hostname() // a report may leave it out
-	return farm.Report{Ticket: ticket, Status: status, Machine: machine, Reason: reason}
+	r := farm.Report{Ticket: ticket, Status: status, Machine: machine, Reason: reason}
+	if status == farm.Ended {
+		r.Kind = job.KindWorker
+	}
+	return r
 }

@@ -96,7 +96,7 @@ func (a *attempt) step(state job.State) {
 
 func (a *attempt) setUp(ctx context.Context, dir string) (err error) {
 	if a.workDir, err = os.MkdirTemp(dir, "work"); err != nil {
-		return fail(job.CodeIO, "the working directory could not be made", err)
+		return failure{job.Failf(job.CodeIO, "the working directory could not be made").Of(job.KindWorker), err}
 	}
 	a.log.printf("working directory %q", a.workDir)
 	if err := completeEnvironment(ctx, a.workDir); err != nil {
@@ -137,7 +137,7 @@ func (a *attempt) cleanUp() {
 // orTimeLimit returns err, unless it came of the time limit ending ctx.
 func (a *attempt) orTimeLimit(ctx context.Context, what string, err error) error {
 	if errors.Is(context.Cause(ctx), errTimeLimit) {
-		return failf(job.CodeExecution, "%s was stopped at the time limit of %s", what, a.spec.Job.Resources.TimeLimit)
+		return failf(job.CodeExecution, job.KindTime, "%s was stopped at the time limit of %s", what, a.spec.Job.Resources.TimeLimit)
 	}
 	return err
 }

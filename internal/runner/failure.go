@@ -29,21 +29,21 @@ func (f failure) Error() string {
 }
 
 // failf makes a failure of our own words, which must name no file.
-func failf(code job.Code, format string, args ...any) error {
-	return failure{Failure: job.Failf(code, format, args...)}
+func failf(code job.Code, kind job.Kind, format string, args ...any) error {
+	return failure{Failure: job.Failf(code, format, args...).Of(kind)}
 }
 
 // fail makes a failure of what went wrong and its cause.
 func fail(code job.Code, what string, cause error) error {
-	return failure{job.Failure{Code: code, Text: what}, cause}
+	return failure{job.Failure{Code: code, Text: what, Kind: kindOf(code, cause)}, cause}
 }
 
 func (a *attempt) failureOf(err error) job.Failure {
 	switch f, ok := errors.AsType[failure](err); {
 	case !ok:
-		return job.Failf(job.CodeIO, "%s", a.nameless(err))
+		return job.Failf(job.CodeIO, "%s", a.nameless(err)).Of(job.KindWorker)
 	case f.cause != nil:
-		return job.Failf(f.Code, "%s: %s", f.Text, a.nameless(f.cause))
+		return job.Failf(f.Code, "%s: %s", f.Text, a.nameless(f.cause)).Of(f.Kind)
 	default:
 		return f.Failure
 	}

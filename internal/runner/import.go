@@ -130,10 +130,10 @@ func undelivered(ctx context.Context, in *file, err error) error {
 // asStated holds an input's sum against its job file.
 func (f *file) asStated(sum job.Sum) error {
 	if f.Size != nil && sum.Size != *f.Size {
-		return reason(fmt.Sprintf("it has %d bytes, but the job file states %d", sum.Size, *f.Size))
+		return verdict(fmt.Sprintf("it has %d bytes, but the job file states %d", sum.Size, *f.Size))
 	}
 	if f.Adler32 != "" && sum.Adler32 != f.Adler32 {
-		return reason(fmt.Sprintf("it has checksum %s, but the job file states %s", sum.Adler32, f.Adler32))
+		return verdict(fmt.Sprintf("it has checksum %s, but the job file states %s", sum.Adler32, f.Adler32))
 	}
 	return nil
 }

@@ -28,6 +28,8 @@ import (
 // keeperName is the argv[0] that makes crs_run a keeper.
 const keeperName = "crs_run (keeper)"
 
+const errKeeperKilled = reason("the process that watched it was killed")
+
 // command is a program as the keeper starts it.
 type command struct {
 	Path, Dir string
@@ -69,7 +71,7 @@ func runKept(ctx context.Context, c command, out stdio) (end ending, err error) 
 	sendErr := gob.NewEncoder(commands).Encode(c)
 	waitErr := keeper.Wait()
 	if err := gob.NewDecoder(endings).Decode(&end); err != nil {
-		return end, errors.Join(reason("the process that watched it was killed"), sendErr, waitErr)
+		return end, errors.Join(errKeeperKilled, sendErr, waitErr)
 	}
 	return end, nil
 }

@@ -50,14 +50,14 @@ func (a *attempt) runProgram(ctx context.Context, label string, p jobfile.Progra
 		return fail(job.CodeExecution, label+" has faulty args or env", err)
 	}
 	a.log.printf("%s: starting %q with arguments %q", label, cmd.Path, cmd.Args)
-	start := time.Now()
+	start, kills := time.Now(), oomKills()
 	end, err := runKept(ctx, cmd, out)
 	a.log.flushTail()
 	if err != nil {
 		return fail(job.CodeExecution, label+" was lost", err)
 	}
 	if end.StartError != 0 {
-		return failf(job.CodeExecution, "%s could not start: %s%s", label, whyNotStarted(cmd.Path, end.StartError), a.tried(cmd.Path))
+		return failf(job.CodeExecution, job.KindProgram, "%s could not start: %s%s", label, whyNotStarted(cmd.Path, end.StartError), a.tried(cmd.Path))
 	}
 
 	usage := &a.result.Usage
@@ -68,7 +68,7 @@ func (a *attempt) runProgram(ctx context.Context, label string, p jobfile.Progra
 	a.log.printf("%s: %s after %s, with %s of CPU and %d MiB of memory", label, end.summary(), since(start),
 		end.Usage.CPU.Round(time.Millisecond), end.Usage.Memory>>20)
 	if end.Stopped || end.Status != 0 {
-		return failf(job.CodeExecution, "%s %s", label, end.summary())
+		return failf(job.CodeExecution, end.kind(oomKills() != kills), "%s %s", label, end.summary())
 	}
 	return nil
 }

@@ -74,7 +74,7 @@ func (s *streams) refuseJobFile(opened *stream, isNew bool) error {
 	if made, err := filepath.EvalSymlinks(opened.file.Name()); isNew && err == nil {
 		_ = os.Remove(made) // it is empty
 	}
-	return reason("it is the same file as " + s.spared[n].label + "; give it another path")
+	return verdict("it is the same file as " + s.spared[n].label + "; give it another path")
 }
 
 // start empties the files, once all have been opened.

@@ -24,7 +24,7 @@ func Retry(ctx context.Context, limit time.Duration, notify func(err error, wait
 		InitialInterval: 500 * time.Millisecond, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: 2 * time.Minute,
 	}
 	err := step()
-	for deadline := time.Now().Add(limit); mayPass(err) && ctx.Err() == nil; err = step() {
+	for deadline := time.Now().Add(limit); MayPass(err) && ctx.Err() == nil; err = step() {
 		wait := min(waits.NextBackOff(), time.Until(deadline))
 		if wait <= 0 {
 			break
@@ -39,7 +39,8 @@ func Retry(ctx context.Context, limit time.Duration, notify func(err error, wait
 	return err
 }
 
-func mayPass(err error) bool {
+// MayPass reports whether a step that failed with err is worth repeating.
+func MayPass(err error) bool {
 	_, noTool := errors.AsType[*exec.Error](err)
 	if start, ok := errors.AsType[*fs.PathError](err); ok && start.Op == "fork/exec" {
 		noTool = errors.Is(start, fs.ErrNotExist) || errors.Is(start, fs.ErrPermission)

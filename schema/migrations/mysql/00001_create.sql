@@ -30,9 +30,16 @@ CREATE TABLE IF NOT EXISTS jobs (
     state      VARBINARY(16) NOT NULL,
     attempt    INT NOT NULL DEFAULT 0,
     misses     INT NOT NULL DEFAULT 0,   -- stage misses since the last reset
+    faults     INT NOT NULL DEFAULT 0,  -- this and the next five are a schema.Tally
+    crashes    INT NOT NULL DEFAULT 0,
+    setbacks   INT NOT NULL DEFAULT 0,
+    retry_at   BIGINT NOT NULL DEFAULT 0,
+    more_memory BIGINT NOT NULL DEFAULT 0,
+    more_time  BIGINT NOT NULL DEFAULT 0,  -- nanoseconds
     machine    VARBINARY(255) NOT NULL DEFAULT '',
     error_code INT NOT NULL DEFAULT 0,
     error_text VARBINARY(1000) NOT NULL DEFAULT '',
+    error_kind VARBINARY(16) NOT NULL DEFAULT '',
     created_at BIGINT NOT NULL,
     changed_at BIGINT NOT NULL,
     KEY jobs_by_state (state)
@@ -108,6 +115,8 @@ CREATE TABLE IF NOT EXISTS open_attempts (
     name     VARBINARY(255) NOT NULL,
     ticket   VARBINARY(64) NOT NULL,     -- empty until the farm is known to have it
     began_at BIGINT NOT NULL,
+    more_memory BIGINT NOT NULL DEFAULT 0,  -- the job's, when the attempt began
+    more_time  BIGINT NOT NULL DEFAULT 0,
     body     LONGBLOB NOT NULL
 ) ENGINE = InnoDB;
 
@@ -119,6 +128,9 @@ CREATE TABLE IF NOT EXISTS attempts (
     state      VARBINARY(16) NOT NULL,
     error_code INT NOT NULL,
     error_text VARBINARY(1000) NOT NULL,
+    error_kind VARBINARY(16) NOT NULL DEFAULT '',
+    memory_limit BIGINT NOT NULL DEFAULT 0,  -- what it asked of the farm
+    time_limit_ms BIGINT NOT NULL DEFAULT 0,
     cpu_ms     BIGINT NOT NULL,
     memory     BIGINT NOT NULL,
     began_at   BIGINT NOT NULL,

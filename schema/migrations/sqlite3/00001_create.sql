@@ -29,9 +29,16 @@ CREATE TABLE IF NOT EXISTS jobs (
     state      TEXT NOT NULL,
     attempt    INTEGER NOT NULL DEFAULT 0,
     misses     INTEGER NOT NULL DEFAULT 0,
+    faults     INTEGER NOT NULL DEFAULT 0,
+    crashes    INTEGER NOT NULL DEFAULT 0,
+    setbacks   INTEGER NOT NULL DEFAULT 0,
+    retry_at   INTEGER NOT NULL DEFAULT 0,
+    more_memory INTEGER NOT NULL DEFAULT 0,
+    more_time  INTEGER NOT NULL DEFAULT 0,
     machine    TEXT NOT NULL DEFAULT '',
     error_code INTEGER NOT NULL DEFAULT 0,
     error_text TEXT NOT NULL DEFAULT '',
+    error_kind TEXT NOT NULL DEFAULT '',
     created_at INTEGER NOT NULL,
     changed_at INTEGER NOT NULL
 );
@@ -99,6 +106,8 @@ CREATE TABLE IF NOT EXISTS open_attempts (
     name     TEXT NOT NULL,
     ticket   TEXT NOT NULL,
     began_at INTEGER NOT NULL,
+    more_memory INTEGER NOT NULL DEFAULT 0,
+    more_time  INTEGER NOT NULL DEFAULT 0,
     body     TEXT NOT NULL
 );
 
@@ -110,6 +119,9 @@ CREATE TABLE IF NOT EXISTS attempts (
     state      TEXT NOT NULL,
     error_code INTEGER NOT NULL,
     error_text TEXT NOT NULL,
+    error_kind TEXT NOT NULL DEFAULT '',
+    memory_limit INTEGER NOT NULL DEFAULT 0,
+    time_limit_ms INTEGER NOT NULL DEFAULT 0,
     cpu_ms     INTEGER NOT NULL,
     memory     INTEGER NOT NULL,
     began_at   INTEGER NOT NULL,

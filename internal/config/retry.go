@@ -1,0 +1,32 @@
+package config
+
+import "time"
+
+// Retry is the [retry] table.
+type Retry struct {
+	Infrastructure int      `toml:"infrastructure"`
+	Program        int      `toml:"program"`
+	FirstPause     Duration `toml:"first_pause"`
+	LongestPause   Duration `toml:"longest_pause"`
+	MaxMemory      Size     `toml:"max_memory"`
+	MaxTimeLimit   Duration `toml:"max_time_limit"`
+	AvoidFor       Duration `toml:"avoid_for"`
+}
+
+var defaultRetry = Retry{
+	Infrastructure: 5,
+	FirstPause:     Duration{Duration: 30 * time.Second},
+	LongestPause:   Duration{Duration: 30 * time.Minute},
+	MaxMemory:      Size{16 << 30},
+	MaxTimeLimit:   Duration{Duration: 72 * time.Hour},
+	AvoidFor:       Duration{Duration: time.Hour},
+}
+
+// Pause returns the length of a pause that has been doubled so many times.
+func (r Retry) Pause(doublings int) time.Duration {
+	pause := r.FirstPause.Duration
+	for ; doublings > 0 && pause < r.LongestPause.Duration; doublings-- {
+		pause *= 2
+	}
+	return min(pause, r.LongestPause.Duration)
+}
