@@ -53,11 +53,14 @@ func (db *DB) inPages(ctx context.Context, s Selector, observe Observer, act fun
 	return nil
 }
 
+// jobTables have rows that go when their job does.
+var jobTables = []string{"descriptions", "inputs", "file_results", "attempts", "changes"}
+
 func (t *tx) destroy(ids []job.ID) error {
 	if _, err := execIn(t, `INSERT INTO departures SELECT id, state, ? FROM jobs WHERE id IN (...)`, ids, t.now); err != nil {
 		return err
 	}
-	for _, table := range []string{"descriptions", "inputs", "file_results", "attempts", "changes"} {
+	for _, table := range jobTables {
 		if _, err := execIn(t, `DELETE FROM `+table+` WHERE job_id IN (...)`, ids); err != nil {
 			return err
 		}
