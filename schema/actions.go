@@ -15,8 +15,8 @@ type Observer func(changed, skipped []Job)
 func (db *DB) Move(ctx context.Context, s Selector, to job.State, observe Observer) error {
 	return db.inPages(ctx, s, observe, func(t *tx, page []Job) (changed, skipped []Job, _ error) {
 		for i := range page {
-			// The other ways to QUEUED are submitd's.
-			if j := &page[i]; (to != job.Queued || j.State == job.Created) && t.move(j, to, t.now) {
+			// The other ways to QUEUED are submitd's, and only Accept verifies outputs.
+			if j := &page[i]; to != job.Done && (to != job.Queued || j.State == job.Created) && t.move(j, to, t.now) {
 				changed = append(changed, *j)
 			} else {
 				skipped = append(skipped, *j)
@@ -54,7 +54,7 @@ func (db *DB) inPages(ctx context.Context, s Selector, observe Observer, act fun
 }
 
 // jobTables have rows that go when their job does.
-var jobTables = []string{"descriptions", "inputs", "file_results", "attempts", "changes"}
+var jobTables = []string{"descriptions", "inputs", "file_results", "attempts", "changes", "acceptances"}
 
 func (t *tx) destroy(ids []job.ID) error {
 	if _, err := execIn(t, `INSERT INTO departures SELECT id, state, ? FROM jobs WHERE id IN (...)`, ids, t.now); err != nil {

@@ -3,6 +3,8 @@ package schema
 import (
 	"context"
 	"database/sql"
+	"fmt"
+	"slices"
 
 	"github.com/jmoiron/sqlx"
 
@@ -18,6 +20,15 @@ type Detail struct {
 	Inputs, Outputs []job.FileResult
 	Attempts        []Attempt
 	Changes         []Change
+	Accepted        Acceptance // zero unless a person made it DONE
+}
+
+// DetailPage is how many jobs to describe at once. Each may have thousands of files.
+const DetailPage = 100
+
+// InFarm reports whether the job has an open attempt, as it may for a while in any state.
+func (d *Detail) InFarm() bool {
+	return slices.ContainsFunc(d.Attempts, func(a Attempt) bool { return a.State == "" })
 }
 
 // Attempt is the record of one attempt. One that is still open has no State.
@@ -63,10 +74,16 @@ func (db *DB) Details(ctx context.Context, jobs []Job) ([]*Detail, error) {
 	}
 	details, byID := make([]*Detail, len(jobs)), map[job.ID]*Detail{}
 	for i, j := range jobs {
+		if descriptions[j.ID] == nil {
+			return nil, fmt.Errorf("job %d has lost its description; see crsctl check", j.ID)
+		}
 		details[i] = &Detail{Job: j, Description: descriptions[j.ID]}
 		byID[j.ID] = details[i]
 	}
 	if err := addHistory(ctx, snapshot, idsOf(jobs), byID); err != nil {
+		return nil, err
+	}
+	if err := addAcceptances(ctx, snapshot, idsOf(jobs), byID); err != nil {
 		return nil, err
 	}
 	return details, addFileStates(ctx, snapshot, idsOf(jobs), byID)

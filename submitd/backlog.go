@@ -40,6 +40,9 @@ func (s *scheduler) refresh(ctx context.Context, ids []job.ID) error {
 	if err != nil {
 		return err
 	}
+	if slices.ContainsFunc(jobs, func(j schema.Job) bool { return j.State == job.Done }) {
+		s.callbacks.due = true // a person may have accepted it
+	}
 	live := slices.DeleteFunc(jobs, func(j schema.Job) bool { return !j.State.In(job.Waiting) && !j.State.In(job.InFarm) })
 	for _, id := range ids {
 		if _, ok := slices.BinarySearchFunc(live, id, func(j schema.Job, id job.ID) int { return int(j.ID - id) }); !ok {
@@ -63,6 +66,10 @@ func (s *scheduler) track(ctx context.Context, jobs []schema.Job) error {
 	for _, j := range jobs {
 		// A job that has gone back since it was last seen starts over.
 		if t := s.jobs[j.ID]; t != nil && j.State == job.Queued && t.state != job.Queued {
+			s.forget(j.ID)
+		}
+		// So does one that was given another queue or other resources while it waited.
+		if t := s.jobs[j.ID]; t != nil && j.State.In(job.Waiting) && (t.queue.Name != j.Queue || t.cpus != j.CPUs || t.memory != j.Memory) {
 			s.forget(j.ID)
 		}
 		if s.jobs[j.ID] == nil && j.State.In(needsInputs) {

@@ -15,9 +15,6 @@ import (
 	"crs/schema"
 )
 
-// DetailPage is how many jobs are described at once. Each may have thousands of files.
-const DetailPage = 100
-
 // outputs compares jobs and the ledger with the stores. Its first look takes in
 // everything, and each later one only what was found at fault.
 type outputs struct {
@@ -55,7 +52,7 @@ func (o *outputs) lookAtJobs(ctx context.Context) (found []Finding, _ error) {
 		if err != nil {
 			return found, err
 		}
-		for few := range slices.Chunk(page, DetailPage) {
+		for few := range slices.Chunk(page, schema.DetailPage) {
 			more, err := o.lookAtFew(ctx, few)
 			if err != nil {
 				return found, err
@@ -68,15 +65,7 @@ func (o *outputs) lookAtJobs(ctx context.Context) (found []Finding, _ error) {
 }
 
 func (o *outputs) lookAtFew(ctx context.Context, few []schema.Job) (found []Finding, _ error) {
-	details, err := o.DB.Details(ctx, few)
-	if err != nil {
-		return nil, err
-	}
-	ledger, err := o.DB.LedgerOf(ctx, outputsOf(details))
-	if err != nil {
-		return nil, err
-	}
-	unfinished, err := o.DB.UnfinishedAttempts(ctx, details)
+	details, ledger, unfinished, err := describe(ctx, o.DB, few)
 	if err != nil {
 		return nil, err
 	}
@@ -89,11 +78,22 @@ func (o *outputs) lookAtFew(ctx context.Context, few []schema.Job) (found []Find
 	return found, nil
 }
 
-func outputsOf(details []*schema.Detail) (files []jobfile.File) {
+// describe reads a few jobs, what the ledger has on their outputs, and which of their attempts are unfinished.
+func describe(ctx context.Context, db *schema.DB, few []schema.Job) (
+	details []*schema.Detail, ledger map[jobfile.Digest]schema.Written, unfinished map[job.Attempt]bool, err error,
+) {
+	if details, err = db.Details(ctx, few); err != nil {
+		return nil, nil, nil, err
+	}
+	var files []jobfile.File
 	for _, d := range details {
 		files = append(files, d.Description.Outputs...)
 	}
-	return files
+	if ledger, err = db.LedgerOf(ctx, files); err != nil {
+		return nil, nil, nil, err
+	}
+	unfinished, err = db.UnfinishedAttempts(ctx, details)
+	return details, ledger, unfinished, err
 }
 
 // unrecorded finds the outputs of a DONE job that the check of the ledger would pass by.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -21,7 +22,7 @@ type changeOptions struct {
 
 func (o *changeOptions) register(cmd *cobra.Command) {
 	o.format.register(cmd)
-	cmd.Flags().BoolVarP(&o.force, "force", "f", false, "kill or destroy without asking")
+	cmd.Flags().BoolVarP(&o.force, "force", "f", false, "kill, destroy or accept without asking")
 }
 
 // outcome is what a change did to one job.
@@ -37,7 +38,7 @@ const (
 	changed = "changed"
 	already = "already"
 	skipped = "skipped" // its state doesn't allow the change
-	refused = "refused" // the same, or there is no such job, and it was named by its id
+	refused = "refused" // the same, or there is no such job, and it was named by its id; or its outputs don't allow it
 )
 
 // changeReport gathers outcomes.
@@ -66,7 +67,7 @@ func (o *changeOptions) work(c change) selectionWork {
 				fmt.Fprintf(w, "%d: %-10s %s\n", out.ID, out.State, out.Result)
 			}
 		})
-		err := r.run(in.DB, s, o.json || o.verbose)
+		err := r.run(in, s, o.json || o.verbose)
 		if !o.json {
 			r.summarise(cmd.OutOrStdout())
 		}
@@ -105,8 +106,8 @@ func (c change) ask(cmd *cobra.Command, db *schema.DB, s *selection) error {
 	return confirm(cmd, fmt.Sprintf(c.question, counted(sum(counts), "job")+" ("+byState(counts)+")"))
 }
 
-func (r *changeReport) run(db *schema.DB, s *selection, listed bool) error {
-	ctx := r.cmd.Context()
+func (r *changeReport) run(in *Installation, s *selection, listed bool) error {
+	ctx, db := r.cmd.Context(), in.DB
 	var selected map[job.State]int
 	if IsTerminal(os.Stderr) {
 		selected, _ = db.Count(ctx, s.Selector) // only for the bar
@@ -114,14 +115,18 @@ func (r *changeReport) run(db *schema.DB, s *selection, listed bool) error {
 	r.bar = newListProgress(r.verb, sum(selected), listed)
 	defer r.bar.Clear()
 
-	err := r.apply(ctx, db, s.Selector, func(moved, left []schema.Job) {
+	err := r.apply(ctx, in, s.Selector, func(moved, left []schema.Job, reasons map[job.ID]error) {
 		var outcomes []outcome
 		for _, j := range moved {
 			s.saw(j.ID)
 			outcomes = append(outcomes, outcome{ID: j.ID, State: j.State, Result: changed})
 		}
 		for _, j := range left {
-			outcomes = append(outcomes, r.explain(j, s.saw(j.ID)))
+			out := r.explain(j, s.saw(j.ID))
+			if reason := reasons[j.ID]; reason != nil {
+				out.Result, out.Reason = refused, fmt.Sprintf("job %d stays %s: %v", j.ID, j.State, reason)
+			}
+			outcomes = append(outcomes, out)
 		}
 		r.add(outcomes...)
 		r.bar.Add(len(outcomes))
@@ -166,7 +171,7 @@ func (r *changeReport) add(outcomes ...outcome) {
 func (r *changeReport) summarise(w io.Writer) {
 	parts := []string{counted(sum(r.counts[changed]), "job") + " " + r.past}
 	if counts := r.counts[already]; len(counts) > 0 {
-		parts = append(parts, fmt.Sprintf("%d already %s (%s)", sum(counts), r.past, byState(counts)))
+		parts = append(parts, fmt.Sprintf("%d already %s (%s)", sum(counts), cmp.Or(r.stands, r.past), byState(counts)))
 	}
 	if counts := r.counts[skipped]; len(counts) > 0 {
 		parts = append(parts, fmt.Sprintf("%d skipped (%s)", sum(counts), byState(counts)))

@@ -11,15 +11,24 @@ import (
 // change is a verb that acts on jobs.
 type change struct {
 	verb, past string
-	to         job.State // empty to destroy
+	to         job.State // where it leaves them, if that is one state
 	from       []job.State
 	// already has the states in which the verb has nothing left to do.
 	already []job.State
+	// stands is what to call those jobs, where past would not be true of them.
+	stands string
 	// rule tells a user why a job in another state was refused.
 	rule string
 	// question, where there is one, is put to a person first. It takes the number of jobs.
 	question string
+	// act makes the change, unless that is a plain move.
+	act func(ctx context.Context, in *Installation, s schema.Selector, observe observer) error
 }
+
+// observer is a schema.Observer that also hears why jobs were left whose state allowed the change.
+type observer func(changed, left []schema.Job, reasons map[job.ID]error)
+
+func (o observer) byState(changed, left []schema.Job) { o(changed, left, nil) }
 
 var (
 	submit = change{
@@ -28,7 +37,7 @@ var (
 		rule:    "reset it first",
 	}
 	reset = change{
-		verb: "reset", past: "reset", to: job.Created, from: job.Created.Sources(),
+		verb: "reset", past: "reset", to: job.Created, from: job.Stopped,
 		already: []job.State{job.Created},
 		rule:    "only a job that is HELD, KILLED or ERROR can be reset",
 	}
@@ -41,17 +50,20 @@ var (
 	destroy = change{
 		verb: "destroy", past: "destroyed", from: job.States,
 		question: "Destroy %s? Logs and outputs stay.",
+		act: func(ctx context.Context, in *Installation, s schema.Selector, observe observer) error {
+			return in.DB.Destroy(ctx, s, observe.byState)
+		},
 	}
 )
 
-func (c change) apply(ctx context.Context, db *schema.DB, s schema.Selector, observe schema.Observer) error {
-	if c.to == "" {
-		return db.Destroy(ctx, s, observe)
+func (c change) apply(ctx context.Context, in *Installation, s schema.Selector, observe observer) error {
+	if c.act != nil {
+		return c.act(ctx, in, s, observe)
 	}
-	return db.Move(ctx, s, c.to, observe)
+	return in.DB.Move(ctx, s, c.to, observe.byState)
 }
 
 // repeats reports whether the verb had been done to a job that has since left CRS.
 func (c change) repeats(a absentee) bool {
-	return a.last != "" && (c.to == "" || a.last == c.to || a.last == job.Done && a.last.In(c.already))
+	return a.last != "" && (c.verb == destroy.verb || a.last == c.to || a.last == job.Done && a.last.In(c.already))
 }

@@ -25,6 +25,7 @@ type verb struct {
 
 func (o *jobOptions) verbs() []verb {
 	inserting := []string{"queue", "dry-run", "keep-going"}
+	amending := slices.Concat(amendFlags, []string{"force", "verbose"})
 	onJobs := func(name, help string, work selectionWork, options ...string) verb {
 		return verb{name, "", help, slices.Concat(filterFlags, options, []string{"all"}),
 			func(cmd *cobra.Command, args []string) error { return o.selector.run(cmd, args, work) }}
@@ -36,11 +37,15 @@ func (o *jobOptions) verbs() []verb {
 		{"insert", "", "create jobs and submit them", slices.Concat(inserting, []string{"wait", "timeout"}), o.fromFiles(true)},
 		onJobs("submit", "submit CREATED jobs", o.work(submit), "force", "verbose"),
 		onJobs("reset", "take HELD, KILLED and ERROR jobs back to CREATED", o.work(reset), "force", "verbose"),
+		onJobs("retry", "reset and submit HELD, KILLED and ERROR jobs", o.retry, amending...),
+		onJobs("change", "give jobs another queue or other resources", o.change, amending...),
+		onJobs("accept", "make HELD, KILLED and ERROR jobs DONE, if their outputs are in place", o.work(accept), "force", "verbose"),
 		onJobs("kill", "stop jobs, and leave them KILLED", o.work(kill), "force", "verbose"),
 		onJobs("destroy", "stop jobs and forget them; logs and outputs stay", o.work(destroy), "force", "verbose"),
 		onJobs("stat", "list jobs, one to a line", o.stat, "verbose"),
 		onJobs("long", "describe jobs", o.long, "verbose"),
 		onJobs("print", "the same as -long", o.long, "verbose"),
+		onJobs("errors", "group failed jobs by cause and by machine", o.errors, "verbose"),
 		onJobs("why", "say what each job waits for", o.why),
 		log,
 		onJobs("wait", "wait for jobs, and fail unless all are DONE", o.wait, "timeout"),
@@ -55,12 +60,13 @@ func JobCommand() *cobra.Command {
 		Use:   "crs_job -VERB [ID...|FILE...]",
 		Short: "Create, list, change and wait for jobs",
 		Long: "Create, list, change and wait for jobs. Long options take one dash or two.\n\n" + selectorHelp + `
-Without a selector, -stat, -long, -why and -wait take every job; a change needs -all.`,
+Without a selector, -stat, -long, -errors, -why and -wait take every job; a change needs -all.`,
 		Example: `  crs_job -create reco_0001 && crs_job -submit -s CREATED
   crs_job -stat -s error,held -queue high
   crs_job -long 1043
   crs_job -why 1043
-  crs_job -reset -code 30
+  crs_job -errors -queue high
+  crs_job -retry -code 50 -memory 8GB
   crs_job -kill -f 1000-1999 -name 'st_physics_*'
   crs_job -log 1042 -follow
   crs_job -wait -queue high -timeout 2h`,
@@ -79,6 +85,7 @@ Without a selector, -stat, -long, -why and -wait take every job; a change needs 
 	o.selector.register(cmd)
 	cmd.Flag("queue").Usage += ". With -create or -insert: put them there"
 	o.changeOptions.register(cmd)
+	registerAmendFlags(cmd)
 	o.insertOptions.register(cmd)
 	cmd.Flags().BoolVar(&o.follow, "follow", false, "with -log: print new lines until the job ends")
 	return cmd

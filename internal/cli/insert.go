@@ -156,7 +156,7 @@ func (i *insertion) submitCreated(ctx context.Context, page []*schema.Entry) err
 	if len(ids) == 0 {
 		return nil
 	}
-	return submit.apply(ctx, i.DB, schema.Selector{IDs: schema.Ranges(ids)}, func(moved, _ []schema.Job) {
+	return i.DB.Move(ctx, schema.Selector{IDs: schema.Ranges(ids)}, job.Queued, func(moved, _ []schema.Job) {
 		for _, e := range page {
 			if slices.ContainsFunc(moved, func(j schema.Job) bool { return j.ID == e.ID }) {
 				e.State = job.Queued

@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -100,6 +99,5 @@ func (r *logReader) mayGrow() bool {
 	if err != nil || len(details) == 0 {
 		return err != nil
 	}
-	isOpen := func(a schema.Attempt) bool { return a.State == "" }
-	return details[0].State.In(moving) || slices.ContainsFunc(details[0].Attempts, isOpen)
+	return details[0].State.In(moving) || details[0].InFarm()
 }

@@ -23,6 +23,7 @@ const bnlTime = "Jan 02 2006 15:04:05"
 type longJob struct {
 	schema.Job
 	Log        string            `json:"log"`
+	Accepted   schema.Acceptance `json:"accepted,omitzero"`
 	Reason     string            `json:"reason,omitempty"`
 	MaxTries   int               `json:"max_tries"`
 	AutoRemove bool              `json:"auto_remove"`
@@ -53,7 +54,7 @@ func (f *format) long(cmd *cobra.Command, in *Installation, s *selection) error 
 		}
 	})
 	return list(cmd, in.DB, s, out, func(page []schema.Job) error {
-		for few := range slices.Chunk(page, 100) { // each may have thousands of files
+		for few := range slices.Chunk(page, schema.DetailPage) {
 			details, err := in.DB.Details(cmd.Context(), few)
 			if err != nil {
 				return err
@@ -73,7 +74,7 @@ func (in *Installation) logs() logserver.Logs { return logserver.Logs(in.Config.
 func newLongJob(d *schema.Detail, log string) longJob {
 	j := d.Description
 	return longJob{
-		Job: d.Job, Log: log, Reason: j.Reason, MaxTries: j.MaxTries, AutoRemove: j.AutoRemove, OnComplete: j.OnComplete, OnError: j.OnError,
+		Job: d.Job, Log: log, Accepted: d.Accepted, Reason: j.Reason, MaxTries: j.MaxTries, AutoRemove: j.AutoRemove, OnComplete: j.OnComplete, OnError: j.OnError,
 		Resources: j.Resources, Programs: j.Programs, Inputs: longFiles(j.Inputs, d.Inputs), Outputs: longFiles(j.Outputs, d.Outputs),
 		Attempts: append([]schema.Attempt{}, d.Attempts...), History: d.Changes,
 	}
@@ -108,6 +109,9 @@ func (j longJob) print(w io.Writer) {
 	fmt.Fprintf(w, "Job %d: %s in queue %s\n", j.ID, j.freeText(j.Name), j.Queue)
 	fmt.Fprintf(w, "Status: %s (%s)  Created: %s\n", j.State, j.ChangedAt.Format(bnlTime), j.CreatedAt.Format(bnlTime))
 	fmt.Fprintf(w, "Machine: %s\nTries: %d\n", Safe(cmp.Or(j.Machine, "-")), j.Attempt)
+	if a := j.Accepted; a.By != "" {
+		fmt.Fprintf(w, "Accepted by %s (%s)\n", j.freeText(a.By), a.At.Format(bnlTime))
+	}
 	if j.Code != 0 {
 		fmt.Fprintf(w, "Error Code %d: %s\n", j.Code, j.freeText(j.Text))
 	}

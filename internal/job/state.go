@@ -32,6 +32,8 @@ var (
 	Waiting = []State{Queued, Staging, Retry}
 	// InFarm jobs have a current attempt.
 	InFarm = []State{Submitted, Importing, Running, Exporting}
+	// Stopped jobs have ended short of DONE. A person may reset them, or accept them as DONE.
+	Stopped = []State{Held, Killed, Error}
 	// Ended jobs stay as they are until a person acts.
 	Ended = []State{Done, Held, Killed, Error}
 )
@@ -39,14 +41,14 @@ var (
 // sources is the transition table: for each state, those that lead to it.
 // A runner's reports can be lost, so steps in the farm may be skipped.
 var sources = map[State][]State{
-	Created:   {Held, Killed, Error},
+	Created:   Stopped,
 	Queued:    {Created, Retry, Staging},
 	Staging:   {Queued},
 	Submitted: {Queued, Staging},
 	Importing: {Submitted},
 	Running:   {Submitted, Importing},
 	Exporting: {Submitted, Importing, Running},
-	Done:      InFarm,
+	Done:      slices.Concat(InFarm, Stopped),
 	Retry:     slices.Concat(InFarm, []State{Error}), // from ERROR when its machine turns out to be at fault
 	Held:      InFarm,
 	Killed:    slices.Concat([]State{Created, Held}, Waiting, InFarm),

@@ -148,6 +148,13 @@ CREATE TABLE IF NOT EXISTS changes (
     KEY changes_by_job (job_id)
 ) ENGINE = InnoDB;
 
+-- Who made a job DONE with crs_job -accept.
+CREATE TABLE IF NOT EXISTS acceptances (
+    job_id      BIGINT PRIMARY KEY,
+    accepted_by VARBINARY(255) NOT NULL,
+    accepted_at BIGINT NOT NULL
+) ENGINE = InnoDB;
+
 -- The last state of jobs that were destroyed or removed themselves, for those who wait on them.
 CREATE TABLE IF NOT EXISTS departures (
     job_id      BIGINT PRIMARY KEY,

@@ -138,6 +138,12 @@ CREATE TABLE IF NOT EXISTS changes (
 );
 CREATE INDEX IF NOT EXISTS changes_by_job ON changes (job_id);
 
+CREATE TABLE IF NOT EXISTS acceptances (
+    job_id      INTEGER PRIMARY KEY,
+    accepted_by TEXT NOT NULL,
+    accepted_at INTEGER NOT NULL
+);
+
 CREATE TABLE IF NOT EXISTS departures (
     job_id      INTEGER PRIMARY KEY,
     state       TEXT NOT NULL,
