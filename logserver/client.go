@@ -3,7 +3,6 @@ package logserver
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -21,8 +20,8 @@ const (
 	firstDialTime = 250 * time.Millisecond
 )
 
-// cutNotice ends a log that has reached MaxLog.
-var cutNotice = fmt.Sprintf("\ncrs: the log is cut here, at its limit of %d MiB; set stdout and stderr to keep all of a program's output\n", MaxLog>>20)
+// cutNotice ends a log that has reached its limit.
+const cutNotice = "\ncrs: the log is cut here, at its limit; set stdout and stderr to keep all of a program's output\n"
 
 // Client is a runner's log. What is written goes to a local file, and from
 // there to the server whenever that can be reached. Only Lease, Declare and
@@ -75,13 +74,13 @@ func Open(path string, attempt job.Attempt, to spool.Logserver) (*Client, error)
 	return c, nil
 }
 
-// Write appends to the log. At MaxLog it says so in the log and discards the
+// Write appends to the log. At its limit it says so in the log and discards the
 // rest without an error, because a talkative program has not failed.
 func (c *Client) Write(p []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	data := p
-	switch room := MaxLog - int64(len(cutNotice)) - c.size; {
+	switch room := logLimit(c.to.Offset) - int64(len(cutNotice)) - c.size; {
 	case room < 0:
 		return len(p), nil
 	case room < int64(len(p)):

@@ -54,19 +54,19 @@ func TestLogIsCutAtTheLimit(t *testing.T) {
 	s.submit(first)
 	path := s.returnedLog(first)
 	check(t, os.WriteFile(path, nil, 0o600))
-	check(t, os.Truncate(path, MaxLog-500))
+	check(t, os.Truncate(path, maxLog-500))
 	c, err := Open(path, first, spool.Logserver{})
 	check(t, err)
 	for range 3 {
 		s.say(c, strings.Repeat("x", 300))
 	}
 	end := make([]byte, 500)
-	_, err = c.file.ReadAt(end, MaxLog-500)
+	_, err = c.file.ReadAt(end, maxLog-500)
 	check(t, err)
 	check(t, c.Close())
 	info, err := os.Stat(path)
 	check(t, err)
-	if info.Size() != MaxLog || string(end) != strings.Repeat("x", 500-len(cutNotice))+cutNotice {
+	if info.Size() != maxLog || string(end) != strings.Repeat("x", 500-len(cutNotice))+cutNotice {
 		t.Errorf("the log has %d bytes and ends %q", info.Size(), end)
 	}
 }

@@ -1,6 +1,7 @@
 package logserver
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -93,6 +94,9 @@ func record(path string, bound net.Addr, advertise string, certificate tls.Certi
 	data, err := json.Marshal(endpoint{host, port, fingerprint(certificate.Certificate[0])})
 	if err != nil {
 		return err
+	}
+	if recorded, _ := os.ReadFile(path); bytes.Equal(recorded, data) {
+		return nil // so a restart needs no room on the disk
 	}
 	return renameio.WriteFile(path, data, 0o600)
 }

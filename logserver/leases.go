@@ -87,7 +87,7 @@ func (ls *leases) tend(ctx context.Context, delay time.Duration) {
 
 	for pause(ctx, auditInterval) {
 		for _, l := range ls.held() {
-			if errors.Is(l.session.checkOpen(), errNotOpen) {
+			if errors.Is(l.session.checkOpen(l.session.attempt), errNotOpen) {
 				_ = l.session.conn.Close()
 			}
 		}

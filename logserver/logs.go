@@ -12,8 +12,20 @@ import (
 	"crs/internal/spool"
 )
 
-// MaxLog is the most that one attempt's log may hold, in bytes.
-const MaxLog = 256 << 20
+// An attempt may add maxLog bytes to its job's log, or shortLog once that has reached longLog.
+const (
+	maxLog   = 64 << 20
+	longLog  = 128 << 20
+	shortLog = 128 << 10
+)
+
+// logLimit is the most that an attempt's log may hold, given where it begins in the job's.
+func logLimit(offset int64) int64 {
+	if offset >= longLog {
+		return shortLog
+	}
+	return maxLog
+}
 
 // Logs is the folder that holds a log file for each job.
 type Logs string
@@ -102,7 +114,7 @@ func complete(log *logFile, offset int64, path string) error {
 		return unlessMissing(err)
 	}
 	have := log.beyond(offset)
-	n, err := io.Copy(io.NewOffsetWriter(log.file, offset+have), io.NewSectionReader(returned, have, max(0, MaxLog-have)))
+	n, err := io.Copy(io.NewOffsetWriter(log.file, offset+have), io.NewSectionReader(returned, have, max(0, logLimit(offset)-have)))
 	if n > 0 {
 		log.size = offset + have + n
 	}

@@ -40,7 +40,7 @@ func flakyNetwork(s *site, cuts ...int64) string {
 			if err != nil {
 				return
 			}
-			limit := int64(MaxLog)
+			limit := int64(maxLog)
 			if len(cuts) > 0 {
 				limit, cuts = cuts[0], cuts[1:]
 			}

@@ -39,6 +39,7 @@ type service struct {
 	Options
 	reports *reports
 	leases  *leases
+	door    *door
 	disk    chan struct{} // a semaphore
 }
 
@@ -49,13 +50,21 @@ func (s *Server) Serve(ctx context.Context, options Options) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 
-	svc := &service{options, newReports(), &leases{stores: map[string]*turns{}}, make(chan struct{}, diskUsers)}
+	svc := &service{
+		Options: options, reports: newReports(), leases: &leases{stores: map[string]*turns{}},
+		door: &door{allowances: map[job.Attempt]*allowance{}}, disk: make(chan struct{}, diskUsers),
+	}
 	delay := reassertTime
 	if open, _ := options.Spool.Attempts(); len(open) == 0 { // a spool that can't be read admits no runner
 		delay = 0
 	}
 	wg.Go(func() { svc.leases.tend(ctx, delay) })
 	wg.Go(func() { svc.reports.deliver(ctx, options.Progress, options.Log) })
+	wg.Go(func() {
+		for pause(ctx, auditInterval) {
+			svc.door.forget(svc.checkOpen)
+		}
+	})
 	wg.Go(func() {
 		<-ctx.Done()
 		_ = s.listener.Close()
@@ -77,12 +86,16 @@ func (s *Server) Serve(ctx context.Context, options Options) error {
 }
 
 func (s *service) serve(ctx context.Context, conn net.Conn) {
-	hangUp := func() { _ = conn.Close() }
+	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	defer context.AfterFunc(ctx, hangUp)()
+	context.AfterFunc(ctx, func() { _ = conn.Close() })
 
-	session := session{service: s, conn: conn, limits: map[string]int{}, mine: map[uint64]*lease{}}
-	err := session.run()
+	session := &session{service: s, conn: conn, hangUp: hangUp, limits: map[string]int{}, mine: map[uint64]*lease{}}
+	if !s.door.enter(session) {
+		return
+	}
+	defer s.door.leave(session)
+	err := session.run(ctx)
 	for id := range session.mine {
 		session.release(id)
 	}

@@ -1,6 +1,7 @@
 package logserver
 
 import (
+	"context"
 	"crypto/subtle"
 	"errors"
 	"fmt"
@@ -18,16 +19,18 @@ var errNotOpen = errors.New("the attempt is not open, or the token is not its ow
 // session is the server's side of one connection. It holds no file open and no buffer between frames.
 type session struct {
 	*service
-	conn     net.Conn
-	attempt  job.Attempt
-	offset   int64 // where the attempt's part of the job's log begins
-	received int64 // how much of that part precedes the next frame
+	conn      net.Conn
+	hangUp    func()     // does not wait
+	allowance *allowance // nil until the token has been shown
+	attempt   job.Attempt
+	offset    int64 // where the attempt's part of the job's log begins
+	received  int64 // how much of that part precedes the next frame
 
 	limits map[string]int // on transfers, by store
 	mine   map[uint64]*lease
 }
 
-func (s *session) run() error {
+func (s *session) run(ctx context.Context) error {
 	if err := s.conn.SetDeadline(time.Now().Add(frameTime)); err != nil {
 		return err
 	}
@@ -44,6 +47,9 @@ func (s *session) run() error {
 	for {
 		f, err := readFrame(s.conn)
 		if err != nil {
+			return err
+		}
+		if err := s.allowance.spend(ctx, f); err != nil {
 			return err
 		}
 		switch f.kind {
@@ -80,6 +86,7 @@ func (s *session) greet(f frame) error {
 	if err != nil {
 		return err
 	}
+	s.door.admit(s)
 	return writeMessage(s.conn, kindWelcome, welcome{Have: s.received})
 }
 
@@ -102,13 +109,13 @@ func (s *session) authorise(token string) error {
 }
 
 func (s *session) takeLog(data []byte) error {
-	if s.received+int64(len(data)) > MaxLog {
-		return fmt.Errorf("the log is over the limit of %d MiB", MaxLog>>20)
+	if limit := logLimit(s.offset); s.received+int64(len(data)) > limit {
+		return fmt.Errorf("the log is over the limit of %d KiB", limit>>10)
 	}
 	defer s.useDisk()()
 	return s.Logs.edit(s.attempt.Job, func(log *logFile) error {
 		// Finish deletes the spec under the same lock.
-		if err := s.checkOpen(); err != nil {
+		if err := s.checkOpen(s.attempt); err != nil {
 			return err
 		}
 		if log.beyond(s.offset) < s.received {
@@ -129,7 +136,7 @@ func (s *session) takeProgress(f frame) error {
 		return nil
 	}
 	defer s.useDisk()()
-	if err := s.checkOpen(); err != nil {
+	if err := s.checkOpen(s.attempt); err != nil {
 		return err
 	}
 	p.Machine = machineName(p.Machine)
@@ -143,10 +150,13 @@ func (s *session) takeIntents(f frame) error {
 	if err != nil {
 		return err
 	}
+	if s.allowance.intentBytes.Add(int64(len(f.body))) > maxIntentBytes {
+		return fmt.Errorf("the intents are over the limit of %d MiB", maxIntentBytes>>20)
+	}
 	done := s.useDisk()
 	// Under the log's lock, so that submitd finds every acknowledged intent once Finish has returned.
 	err = s.Logs.edit(s.attempt.Job, func(*logFile) error {
-		if err := s.checkOpen(); err != nil {
+		if err := s.checkOpen(s.attempt); err != nil {
 			return err
 		}
 		return s.Spool.AddIntents(s.attempt, r.Intents)
@@ -165,8 +175,8 @@ func (s *session) answer(id uint64) {
 	}
 }
 
-func (s *session) checkOpen() error {
-	_, err := os.Stat(filepath.Join(s.Spool.Dir(s.attempt), spool.SpecFile))
+func (s *service) checkOpen(a job.Attempt) error {
+	_, err := os.Stat(filepath.Join(s.Spool.Dir(a), spool.SpecFile))
 	return closedIfMissing(err)
 }
 
