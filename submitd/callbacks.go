@@ -70,11 +70,9 @@ func (s *site) runCallback(ctx context.Context, c schema.Callback) string {
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", c.Command)
 	cmd.Dir, cmd.Env = string(s.cfg.Home), append(os.Environ(), s.callbackEnv(c)...)
 	cmd.Stdout, cmd.Stderr = output, output
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = time.Second // for a child that it leaves behind holding the output
 
-	err := cmd.Run()
+	err := runTethered(cmd)
 	account := key + " ran"
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		err = fmt.Errorf("stopped at its time limit of %s", limit)
@@ -84,6 +82,27 @@ func (s *site) runCallback(ctx context.Context, c schema.Callback) string {
 		s.log.Warnf("job %d: %s", c.Job.ID, account)
 	}
 	return strings.TrimSpace(output.text.String() + "\nsubmitd: " + account)
+}
+
+// runTethered runs a command in a process group that is killed if its context ends or submitd
+// dies. The group's leader waits for a line from submitd, and does the killing if none can come.
+func runTethered(cmd *exec.Cmd) error {
+	leader := exec.Command("/bin/sh", "-c", "read -r line || kill -KILL 0")
+	leader.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	tether, err := leader.StdinPipe()
+	if err != nil {
+		return err
+	}
+	if err := leader.Start(); err != nil {
+		return err
+	}
+	defer func() { // both fail where the group has been killed
+		_, _ = fmt.Fprintln(tether)
+		_ = leader.Wait()
+	}()
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: leader.Process.Pid}
+	cmd.Cancel = func() error { return syscall.Kill(-leader.Process.Pid, syscall.SIGKILL) }
+	return cmd.Run()
 }
 
 func (s *site) callbackEnv(c schema.Callback) []string {

@@ -11,6 +11,7 @@ package submitd
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -55,6 +56,10 @@ func Run(ctx context.Context, cfg *config.Config, log *logrus.Logger, ready func
 		return errors.Join(err, leader.Resign())
 	}
 	defer stop()
+	var chores sync.WaitGroup
+	defer chores.Wait() // Run returns only once ctx has ended
+	chores.Go(func() { site.keepHouse(ctx, db) })
+	chores.Go(func() { limitMemory(ctx) })
 	ready()
 
 	for {

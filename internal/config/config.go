@@ -18,6 +18,7 @@ type Config struct {
 	Logserver Logserver `toml:"logserver"`
 	Staging   Staging   `toml:"staging"`
 	Callbacks Callbacks `toml:"callbacks"`
+	Logs      Logs      `toml:"logs"`
 	Retry     Retry     `toml:"retry"`
 	// Stores has the built-in stores too. Its names are in upper case.
 	Stores map[string]storage.Config `toml:"store"`
@@ -74,6 +75,11 @@ type Callbacks struct {
 	Parallel  int      `toml:"parallel"`
 }
 
+// Logs is the [logs] table.
+type Logs struct {
+	Keep Duration `toml:"keep"`
+}
+
 // Duration is a length of time, written like "90s" or "1h30m".
 type Duration = storage.Duration
 
@@ -95,6 +101,7 @@ func defaults(home Home) *Config {
 			PollInterval: Duration{Duration: 30 * time.Second}, Timeout: Duration{Duration: 10 * time.Minute}, Deadline: Duration{Duration: 12 * time.Hour},
 		},
 		Callbacks: Callbacks{TimeLimit: Duration{Duration: 5 * time.Minute}, Parallel: 8},
+		Logs:      Logs{Keep: Duration{Duration: 30 * 24 * time.Hour}},
 		Retry:     defaultRetry,
 	}
 }

@@ -48,6 +48,9 @@ func (h Home) DaemonLog(daemon string) string { return h.join("logs/" + daemon +
 // JobLogs holds a log for each job.
 func (h Home) JobLogs() string { return h.join("logs/jobs") }
 
+// FailedInserts has a line for each insert that stopped short.
+func (h Home) FailedInserts() string { return h.join("logs/failed-inserts.jsonl") }
+
 // Spool holds a folder for each attempt in the farm.
 func (h Home) Spool() string { return h.join("spool") }
 

@@ -122,4 +122,5 @@ func (c *Config) check(s *source) {
 	require(c.Retry.AvoidFor.Duration > 0, "retry.avoid_for", positive)
 	require(c.Callbacks.TimeLimit.Duration > 0, "callbacks.time_limit", positive)
 	require(c.Callbacks.Parallel > 0, "callbacks.parallel", positive)
+	require(c.Logs.Keep.Duration > 0, "logs.keep", positive)
 }

@@ -12,6 +12,8 @@ import (
 const (
 	batchBytes  = 1 << 20
 	anchorBytes = 512
+	// fullBytes is the size from which a log is emptied.
+	fullBytes = 16 << 20
 )
 
 // ReadLog implements Events for a farm that appends its events to a file. parse
@@ -19,6 +21,9 @@ const (
 //
 // A cursor is an offset with a checksum of the bytes before it, so a file that
 // was truncated or replaced is read again from its start.
+//
+// A large file that has been read to its end is emptied. That is done in place, because
+// running attempts hold it open. An event written in that instant is lost, and List makes up for it.
 func ReadLog(path, cursor string, parse func(data []byte) ([]Report, int)) ([]Report, string, error) {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -36,6 +41,9 @@ func ReadLog(path, cursor string, parse func(data []byte) ([]Report, int)) ([]Re
 	data, err := io.ReadAll(io.NewSectionReader(file, offset, batchBytes))
 	if err != nil {
 		return nil, cursor, err
+	}
+	if len(data) == 0 && offset >= fullBytes {
+		return nil, "", os.Truncate(path, 0)
 	}
 	events, used := parse(data)
 	if used == 0 && len(data) == batchBytes {

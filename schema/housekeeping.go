@@ -1,0 +1,80 @@
+package schema
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"crs/internal/job"
+)
+
+// Prune deletes the departures and refusals from before a time, and the claims that nothing
+// stands behind. It reads a page at a time, and takes a turn only to delete from one.
+func (db *DB) Prune(ctx context.Context, before time.Time) error {
+	if err := prune[job.ID](ctx, db, "departures", "job_id", `departed_at < ?`, row{Time{before}}); err != nil {
+		return err
+	}
+	if err := prune[key](ctx, db, "refusals", "file_key", `refused_at < ?`, row{Time{before}}); err != nil {
+		return err
+	}
+	// A claim on a file in the ledger still keeps other jobs' stdout off it.
+	return prune[key](ctx, db, "claims", "file_key", `NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.id = claims.job_id)
+		AND NOT EXISTS (SELECT 1 FROM ledger WHERE ledger.file_key = claims.file_key)`, nil)
+}
+
+// prune walks a table along its primary key, and deletes the rows that are dead.
+func prune[K job.ID | key](ctx context.Context, db *DB, table, primary, dead string, args row) error {
+	for after := *new(K); ; {
+		var page []struct {
+			Key  K    `db:"k"`
+			Dead bool `db:"dead"`
+		}
+		err := db.sql.SelectContext(ctx, &page,
+			`SELECT `+primary+` AS k, (`+dead+`) AS dead FROM `+table+` WHERE `+primary+` > ? ORDER BY `+primary+` LIMIT ?`,
+			slices.Concat(args, row{after, pageSize})...)
+		if err != nil || len(page) == 0 {
+			return err
+		}
+		var keys []K
+		for _, r := range page {
+			if after = r.Key; r.Dead {
+				keys = append(keys, r.Key)
+			}
+		}
+		if len(keys) == 0 {
+			continue
+		}
+		err = db.write(ctx, func(t *tx) error {
+			_, err := execIn(t, `DELETE FROM `+table+` WHERE `+dead+` AND `+primary+` IN (...)`, keys, args...)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// WhileFinished calls do for each of the jobs that has departed, or has been DONE, KILLED or
+// ERROR since before a time, and has no open attempt. Meanwhile nobody can reset one, so do must be quick.
+func (db *DB) WhileFinished(ctx context.Context, ids []job.ID, before time.Time, do func(job.ID) error) error {
+	return db.write(ctx, func(t *tx) error {
+		open, err := selectIn[job.ID](ctx, t, `SELECT job_id FROM open_attempts WHERE job_id IN (...)`, ids)
+		if err != nil {
+			return err
+		}
+		jobs, err := t.load(ids)
+		if err != nil {
+			return err
+		}
+		for _, id := range ids {
+			j := jobs[id]
+			finished := j == nil || j.State.In(job.Ended) && j.State != job.Held && j.ChangedAt.Before(before)
+			if finished && !slices.Contains(open, id) {
+				if err := do(id); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,56 @@
+package schema_test
+
+import (
+	"testing"
+	"time"
+
+	"crs/internal/job"
+	"crs/jobfile"
+	"crs/schema"
+)
+
+func TestPruneKeepsWhatIsRecentOrInUse(t *testing.T) {
+	onEachDatabase(t, func(r rig) {
+		l := r.lead()
+		r.insert(reco("written"), reco("abandoned"), reco("waiting"))
+		r.succeed(l, r.begin(l, 1))
+		r.move(job.Killed, 2)
+		r.destroy(1, 2)
+		r.must(r.Refuse(r.Context(), []schema.Refusal{{Path: "/jobs/bad", Reason: "no exec"}}))
+
+		for _, step := range []struct {
+			before time.Duration
+			want   string
+		}{{-time.Hour, "[2 1]"}, {time.Hour, "[0 0]"}} {
+			r.must(r.Prune(r.Context(), time.Now().Add(step.before)))
+			departed, err := r.LastStates(r.Context(), schema.Ranges([]job.ID{1, 2}))
+			r.must(err)
+			_, refused, err := r.Refusals(r.Context(), schema.Time{}, 1)
+			r.must(err)
+			equal(r, []int{len(departed), refused}, step.want)
+		}
+		for _, name := range []string{"written", "waiting"} {
+			e := r.check(reco("other", func(j *jobfile.Job) { j.Programs[0].Stdout = "/reco/" + name }))[0]
+			equal(r, len(e.Faults), "1")
+		}
+	})
+}
+
+func TestOnlyFinishedJobsGiveUpTheirLogs(t *testing.T) {
+	onEachDatabase(t, func(r rig) {
+		l := r.lead()
+		r.insert(reco("done"), reco("killed in the farm"), reco("queued"), reco("destroyed"))
+		r.succeed(l, r.begin(l, 1))
+		r.begin(l, 2)
+		r.move(job.Killed, 2, 4)
+		r.destroy(4)
+		for before, want := range map[time.Duration]string{-time.Hour: "[4]", time.Hour: "[1 4]"} {
+			var got []job.ID
+			r.must(r.WhileFinished(r.Context(), []job.ID{1, 2, 3, 4}, time.Now().Add(before), func(id job.ID) error {
+				got = append(got, id)
+				return nil
+			}))
+			equal(r, got, want)
+		}
+	})
+}
