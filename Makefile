@@ -1,4 +1,4 @@
-.PHONY: build test lint bench-storage bench-tape demo clean
+.PHONY: build test fuzz lint bench-storage bench-tape demo clean
 
 # Static programs run on any worker, whatever its libraries.
 build:
@@ -8,10 +8,21 @@ build:
 test: build
 	CGO_ENABLED=0 CRS_TEST_BIN="$(CURDIR)/bin" scripts/test.sh -trimpath -timeout 9m ./...
 
+# Each parser is fuzzed for FUZZTIME. A failing input is saved in its package's testdata.
+FUZZTIME ?= 1m
+fuzz:
+	for package in ./jobfile ./condor ./internal/hsi; do \
+		CGO_ENABLED=0 go test -trimpath -run '^$$' -fuzz . -fuzztime $(FUZZTIME) $$package || exit; \
+	done
+
 lint:
 	@files=$$(gofmt -l .) && test -z "$$files" || { echo "run gofmt -w on:" $$files; exit 1; }
 	CGO_ENABLED=0 go vet -trimpath ./...
 	dir=$$(scripts/fetch.sh golangci-lint) && CGO_ENABLED=0 GOFLAGS="$$GOFLAGS -trimpath" "$$dir/golangci-lint" run ./...
+
+# Other sizes and seeds: ARGS="-soak.jobs 500 -soak.faults 50 -soak.seed 2".
+soak: build
+	CGO_ENABLED=0 CI=true CRS_TEST_BIN="$(CURDIR)/bin" go test -trimpath -v -run '^TestSoak$$' -timeout 1h ./e2e -soak.jobs 2000 -soak.faults 200 $(ARGS)
 
 bench-storage: build
 	CGO_ENABLED=0 CRS_TEST_BIN="$(CURDIR)/bin" go test -trimpath -run '^$$' -bench . -benchtime 1x ./bench/storage
