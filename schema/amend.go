@@ -67,9 +67,12 @@ func (t *tx) amend(ids []job.ID, a Amendment) error {
 	} else if !found && a.Queue != "" {
 		return fmt.Errorf("there is no queue %q; crs_qedit lists them", a.Queue)
 	}
+	// A limit that a person sets replaces one that retries have raised.
+	r := a.Resources
 	_, err := execIn(t, `
-		UPDATE jobs SET queue = COALESCE(NULLIF(?, ''), queue), cpus = COALESCE(NULLIF(?, 0), cpus), memory = COALESCE(NULLIF(?, 0), memory)
-		WHERE id IN (...)`, ids, a.Queue, a.Resources.CPUs, a.Resources.Memory)
+		UPDATE jobs SET queue = COALESCE(NULLIF(?, ''), queue), cpus = COALESCE(NULLIF(?, 0), cpus), memory = COALESCE(NULLIF(?, 0), memory),
+			more_memory = CASE WHEN ? THEN 0 ELSE more_memory END, more_time = CASE WHEN ? THEN 0 ELSE more_time END
+		WHERE id IN (...)`, ids, a.Queue, r.CPUs, r.Memory, r.Memory != 0, r.TimeLimit != 0)
 	if err != nil {
 		return err
 	}

@@ -68,9 +68,8 @@ func (s *scheduler) track(ctx context.Context, jobs []schema.Job) error {
 		if t := s.jobs[j.ID]; t != nil && j.State == job.Queued && t.state != job.Queued {
 			s.forget(j.ID)
 		}
-		// So does one that was given another queue or other resources while it waited.
-		if t := s.jobs[j.ID]; t != nil && j.State.In(job.Waiting) && (t.queue.Name != j.Queue || t.cpus != j.CPUs || t.memory != j.Memory) {
-			s.forget(j.ID)
+		if t := s.jobs[j.ID]; t != nil && j.State.In(job.Waiting) {
+			s.amend(t, j)
 		}
 		if s.jobs[j.ID] == nil && j.State.In(needsInputs) {
 			arrivals = append(arrivals, j.ID)
@@ -101,6 +100,18 @@ func (s *scheduler) track(ctx context.Context, jobs []schema.Job) error {
 		s.lineUp(t)
 	}
 	return nil
+}
+
+// amend takes up a change of a waiting job's queue or resources. Only another
+// queue costs it its place with the planner, and so perhaps its staged files.
+func (s *scheduler) amend(t *tracked, j schema.Job) {
+	if t.queue.Name != j.Queue {
+		s.forget(j.ID)
+	} else if t.cpus != j.CPUs || t.memory != max(j.Memory, j.MoreMemory) {
+		t.queue.leave(t)
+		delete(s.pool.tooBig, j.ID)
+		t.cpus = j.CPUs
+	}
 }
 
 func (s *scheduler) forget(id job.ID) {
