@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"os"
 	"os/exec"
+	"reflect"
 	"strconv"
 	"strings"
 	"syscall"
@@ -194,10 +195,11 @@ func TestSlotsCountsCores(t *testing.T) {
 	r := farmtest.NewRig(t, opener(condor.Options{}))
 	a := r.Prepare("note $$; exec sleep 600", jobfile.Resources{CPUs: 3})
 	r.Must(r.Release(t.Context(), r.Park(a)))
+	want := farm.Slots{Total: 16, Free: 13, Largest: jobfile.Resources{CPUs: 16, Memory: 32 << 30}, Machines: []string{"localhost"}}
 	r.Await("16 cores, with 3 of them in a slot of their own", func() bool {
 		slots, err := r.Slots(t.Context())
 		r.Must(err)
-		return slots == farm.Slots{Total: 16, Free: 13, Largest: jobfile.Resources{CPUs: 16, Memory: 32 << 30}} && tool(t, "condor_status", "-constraint", "Cpus == 3", "-af", "Cpus") == "3"
+		return reflect.DeepEqual(slots, want) && tool(t, "condor_status", "-constraint", "Cpus == 3", "-af", "Cpus") == "3"
 	})
 	r.Stop(a)
 }

@@ -29,7 +29,7 @@ func (f *Farm) Slots(ctx context.Context) (slots farm.Slots, _ error) {
 	ctx, cancel := f.withDeadline(ctx)
 	defer cancel()
 	out, err := call(ctx, "", "condor_status", "-constraint", "Cpus > 0 && BackfillSlot =!= true", "-af", "int(Cpus)", `State =?= "Unclaimed"`,
-		"int(TotalSlotCpus ?: Cpus)", "int(TotalSlotMemory ?: Memory)")
+		"int(TotalSlotCpus ?: Cpus)", "int(TotalSlotMemory ?: Memory)", "Machine")
 	if err != nil {
 		return slots, err
 	}
@@ -37,16 +37,20 @@ func (f *Farm) Slots(ctx context.Context) (slots farm.Slots, _ error) {
 		var cores, wholeCores int
 		var free bool
 		var wholeMiB int64
-		if _, err := fmt.Sscan(line, &cores, &free, &wholeCores, &wholeMiB); err != nil {
+		var name string
+		if _, err := fmt.Sscan(line, &cores, &free, &wholeCores, &wholeMiB, &name); err != nil {
 			return farm.Slots{}, fmt.Errorf("reading condor_status: %w", err)
 		}
 		slots.Total += cores
+		slots.Machines = append(slots.Machines, name)
 		slots.Largest.CPUs = max(slots.Largest.CPUs, wholeCores)
 		slots.Largest.Memory = max(slots.Largest.Memory, wholeMiB<<20)
 		if free {
 			slots.Free += cores
 		}
 	}
+	slices.Sort(slots.Machines)
+	slots.Machines = slices.Compact(slots.Machines)
 	return slots, nil
 }
 
@@ -75,11 +79,19 @@ func (f *Farm) act(ctx context.Context, tool, condition string, tickets []farm.T
 	defer cancel()
 	for batch := range slices.Chunk(tickets, ticketsPerCall) {
 		constraint := fmt.Sprintf("%s && %s && (%s)", f.ours(), condition, among(batch))
-		if _, err := call(ctx, "", tool, "-constraint", constraint); err != nil {
-			// The tools also fail when they have nothing to do.
-			if left, queryErr := query(ctx, constraint); queryErr != nil || len(left) > 0 {
-				return err
-			}
+		if err := change(ctx, constraint, tool); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// change runs a tool on the jobs that meet a constraint, which its success makes false.
+func change(ctx context.Context, constraint, tool string, args ...string) error {
+	if _, err := call(ctx, "", tool, append([]string{"-constraint", constraint}, args...)...); err != nil {
+		// The tools also fail when they have nothing to do.
+		if left, queryErr := query(ctx, constraint); queryErr != nil || len(left) > 0 {
+			return err
 		}
 	}
 	return nil

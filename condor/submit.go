@@ -71,6 +71,7 @@ func (f *Farm) submitFile(requests []farm.Request, defaults amounts) (string, er
 	for _, setting := range [][2]string{
 		{"MY.CrsInstallation", strconv.Quote(f.options.Installation)},
 		{"MY.CrsAttempt", `"$(crs_attempt)"`},
+		{"MY.CrsAvoid", `"$(crs_avoid)"`},
 		{"hold", "true"},
 		{"log", f.eventLog()},
 		{"executable", f.options.Runner},
@@ -90,13 +91,13 @@ func (f *Farm) submitFile(requests []farm.Request, defaults amounts) (string, er
 		// Not AllowedExecuteDuration, which HTCondor 23.9 does not always enforce.
 		{"MY.AllowedJobDuration", "$(crs_seconds)"},
 		{"job_max_vacate_time", seconds(farm.Grace)},
-		{"requirements", fmt.Sprintf("%s && (%s)", neverStarted, site("requirements", "true"))},
+		{"requirements", fmt.Sprintf("%s && %s && (%s)", neverStarted, notAvoided, site("requirements", "true"))},
 		{"periodic_hold", fmt.Sprintf("%s || (%s)", evicted, site("periodichold", "false"))},
 		{"periodic_hold_reason", fmt.Sprintf("ifThenElse(%s, %q, %s)", evicted, evictedReason, site("periodicholdreason", "undefined"))},
 	} {
 		fmt.Fprintf(&file, "%s = %s\n", setting[0], setting[1])
 	}
-	fmt.Fprintln(&file, "queue crs_attempt, crs_cpus, crs_memory, crs_disk, crs_seconds, crs_dir from (")
+	fmt.Fprintln(&file, "queue crs_attempt, crs_cpus, crs_memory, crs_disk, crs_seconds, crs_avoid, crs_dir from (")
 	for _, request := range requests {
 		row, err := submitRow(request)
 		if err != nil {
@@ -121,6 +122,7 @@ func submitRow(request farm.Request) (string, error) {
 		cmp.Or(roundUp(asked.Memory, 1<<20), "$(crs_default_memory)"),
 		cmp.Or(roundUp(asked.Disk, 1<<10), "$(crs_default_disk)"),
 		limit,
+		cmp.Or(machineList(request.Avoid), ":"), // an empty list, but not an empty field
 		dir,
 	}, " "), err
 }

@@ -27,6 +27,7 @@ type scheduler struct {
 	tapes     []*tapeSystem
 
 	pool      pool
+	health    health
 	callbacks callbacks
 	sweeper   sweeper
 }
@@ -40,6 +41,7 @@ func newScheduler(site *site, db *schema.Leader, start func(call)) *scheduler {
 		planner:   stager.NewPlanner(site.cfg.Staging.Planner()),
 		tapes:     newTapeSystems(site.stagers),
 		pool:      newPool(),
+		health:    newHealth(site.cfg.Retry),
 		callbacks: callbacks{running: map[int64]bool{}, due: true},
 	}
 }
@@ -51,6 +53,7 @@ func (s *scheduler) cycle(ctx context.Context, now time.Time) error {
 		s.readChanges,  // what commands and logserver have done
 		s.followFarm,   // what the farm has done
 		s.settle,       // attempts that have left it
+		s.mend,         // avoid bad machines, and give back the tries that they cost
 		s.requeue,      // RETRY → QUEUED
 		s.stage,        // QUEUED → STAGING, and calls to the tape systems
 		s.dispatch,     // share out the free slots: → SUBMITTED

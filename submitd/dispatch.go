@@ -18,7 +18,10 @@ func (s *scheduler) dispatch(ctx context.Context) error {
 	if s.pool.nextCount.IsZero() && s.pool.count.pause == 0 {
 		return nil // the first count of the farm's machines is still to come
 	}
-	ids := s.choose()
+	ids := s.choose(s.health.allowance(maxSubmit, s.now))
+	if len(ids) > 0 {
+		s.health.dispatched(s.now)
+	}
 	begun, err := s.db.Begin(ctx, ids)
 	if err != nil {
 		return err
@@ -56,7 +59,7 @@ func (s *scheduler) reconsiderTooBig() {
 }
 
 // choose takes from the queues the jobs that are to have the free slots.
-func (s *scheduler) choose() (ids []job.ID) {
+func (s *scheduler) choose(most int) (ids []job.ID) {
 	slots := s.slotLimit()
 	free := slots
 	var queues []*queue
@@ -77,7 +80,7 @@ func (s *scheduler) choose() (ids []job.ID) {
 		q.owed, q.target = demands[i].owed, goal[i]
 	}
 
-	for free > 0 && len(ids) < maxSubmit {
+	for free > 0 && len(ids) < most {
 		i := nextQueue(demands, goal, s.pool.horizon)
 		if i < 0 {
 			break

@@ -15,6 +15,7 @@ func (s *scheduler) driveFarm(ctx context.Context) error {
 	s.release()
 	s.remove()
 	s.countSlots()
+	s.steer()
 	// A list that overlapped a submit could leave out attempts that are there.
 	if s.pool.submit.busy || s.pool.check.busy || s.check(ctx) {
 		return nil
@@ -72,6 +73,7 @@ func (s *scheduler) countSlots() {
 		if err == nil {
 			p.slots, p.nextCount = slots, s.now.Add(s.cfg.Farm.CheckInterval.Duration)
 			p.room = s.running() + slots.Free
+			s.health.pool = slots.Machines
 			s.reconsiderTooBig()
 		}
 		return nil

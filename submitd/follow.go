@@ -85,6 +85,7 @@ func (s *scheduler) check(ctx context.Context) (begun bool) {
 			return err
 		}
 		s.compare(listed)
+		s.noteLongRuns()
 		return s.observe(ctx, listed)
 	})
 	return true

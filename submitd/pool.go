@@ -39,7 +39,10 @@ type pool struct {
 	lastShared time.Time
 	horizon    horizon
 
-	submit, release, remove, check, count, settle lane
+	steered   []string // the machines that the waiting attempts avoid
+	unsteered bool     // that is not known
+
+	submit, release, remove, check, count, settle, steer lane
 }
 
 // attempt is an open attempt.
@@ -56,6 +59,8 @@ type attempt struct {
 	unwanted bool
 	// interrupted is the verdict on an attempt that the farm held or evicted.
 	interrupted schema.Verdict
+
+	seenRunning time.Time // the first check that found its job RUNNING
 
 	sending    bool // a submit is under way
 	refusals   int  // submits that failed with it in them
@@ -81,6 +86,7 @@ func newPool() pool {
 		check:   lane{what: "list the farm's jobs"},
 		count:   lane{what: "count the farm's cores"},
 		settle:  lane{what: "collect results and logs"},
+		steer:   lane{what: "keep waiting jobs off bad machines"},
 	}
 }
 
@@ -93,7 +99,7 @@ func (s *scheduler) loadAttempts(ctx context.Context) error {
 		s.addAttempt(open)
 	}
 	s.pool.cursor, s.pool.inDoubt = cursor, len(s.pool.unsent) > 0
-	s.pool.settledTo = cursor
+	s.pool.settledTo, s.pool.unsteered = cursor, len(attempts) > 0
 	s.sweepSpool()
 	return nil
 }

@@ -30,6 +30,8 @@ func (s *scheduler) decide(ctx context.Context, ids []job.ID, trials map[job.ID]
 	for _, id := range ids {
 		a, t := s.pool.attempts[id], trials[id]
 		t.description, t.tally, t.roomiest = a.Description, tallies[id], s.pool.slots.Largest.Memory
+		t.began = a.BeganAt.Time
+		t.excused = s.health.hear(a.Attempt, a.machine, t, s.now)
 		v := judge(t, s.cfg.Retry, s.now)
 		v.Machine = a.machine
 		verdicts[id] = v

@@ -15,6 +15,7 @@ import (
 type trial struct {
 	failure     job.Failure // zero for a success
 	held        bool
+	began       time.Time
 	usage       job.Usage
 	description *jobfile.Job // with the resources that the attempt had
 	tally       schema.Tally // before it

@@ -35,14 +35,16 @@ func (s *scheduler) submit(ctx context.Context) error {
 		a.sending = true
 	}
 	var tickets []farm.Ticket
+	avoid := s.health.avoided()
 	s.launch(&p.submit, func(ctx context.Context) (err error) {
-		tickets, err = s.send(ctx, specs)
+		tickets, err = s.send(ctx, specs, avoid)
 		return err
 	}, func(err error) error {
 		if err != nil {
 			s.refused(batch, err)
 			return nil
 		}
+		p.unsteered = p.unsteered || !slices.Equal(avoid, p.steered)
 		return s.accepted(ctx, batch, tickets)
 	})
 	return nil
@@ -105,7 +107,7 @@ func (s *scheduler) specs(ctx context.Context, batch []*attempt) ([]spool.Spec, 
 }
 
 // send puts specs in the spool and submits them.
-func (s *site) send(ctx context.Context, specs []spool.Spec) ([]farm.Ticket, error) {
+func (s *site) send(ctx context.Context, specs []spool.Spec, avoid []string) ([]farm.Ticket, error) {
 	endpoint, err := logserver.Endpoint(s.cfg.Home.Logserver())
 	if err != nil {
 		return nil, err
@@ -120,7 +122,7 @@ func (s *site) send(ctx context.Context, specs []spool.Spec) ([]farm.Ticket, err
 		if err := s.spool.Create(spec); err != nil {
 			return nil, err
 		}
-		requests[i] = farm.Request{Attempt: spec.Attempt, Dir: s.spool.Dir(spec.Attempt), Resources: spec.Job.Resources}
+		requests[i] = farm.Request{Attempt: spec.Attempt, Dir: s.spool.Dir(spec.Attempt), Resources: spec.Job.Resources, Avoid: avoid}
 	}
 	return s.farm.Submit(ctx, requests)
 }

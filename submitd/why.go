@@ -24,6 +24,7 @@ var obstacles = []func(*scheduler, *tracked) *control.Reason{
 	(*scheduler).whyTooBig,
 	(*scheduler).whyTapeTrouble,
 	(*scheduler).whyUnstaged,
+	(*scheduler).whyOutage,
 	(*scheduler).whyNoSlot,
 }
 
@@ -70,7 +71,7 @@ func (s *scheduler) whyInFarm(t *tracked) *control.Reason {
 	case a.Ticket == "" || p.toRelease[t.id] != nil:
 		return cmp.Or(s.becauseOf("farm_trouble", &p.submit, &p.release, &p.check), because("submitting", "it is being handed to the farm"))
 	}
-	return cmp.Or(s.becauseOf("farm_trouble", &p.check),
+	return cmp.Or(s.becauseOf("farm_trouble", &p.check), s.whyAvoiding(a),
 		because("farm_idle", "it is idle in the farm as %s; at the last count, %d of %d cores were free", a.Ticket, p.slots.Free, p.slots.Total))
 }
 

@@ -41,6 +41,12 @@ type Farm interface {
 	Events(ctx context.Context, cursor string) (events []Report, next string, err error)
 }
 
+// Steerer is a Farm of several machines.
+type Steerer interface {
+	// Avoid replaces Request.Avoid for every attempt that has yet to start.
+	Avoid(ctx context.Context, machines []string) error
+}
+
 // StderrFile is where, in an attempt's folder, a farm leaves what crs_run itself
 // printed. It explains an attempt that ended without a result.
 const StderrFile = "runner.err"
@@ -54,6 +60,8 @@ type Slots struct {
 	Free  int // of those, the ones that are known to have nobody's job
 	// Largest is the most of each that any one machine has. It is zero where unknown, or no obstacle.
 	Largest jobfile.Resources
+	// Machines names those that a Steerer has, in order.
+	Machines []string
 }
 
 // Fit reports whether some machine may have that many cores and that much memory.
@@ -70,6 +78,8 @@ type Request struct {
 	// Dir is the attempt's spool folder. It holds the spec, and takes back the result and the log.
 	Dir       string
 	Resources jobfile.Resources
+	// Avoid names machines that it must not start on, as Slots and Report do.
+	Avoid []string
 }
 
 // Report is an event, or a row of the farm's queue.
