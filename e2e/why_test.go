@@ -36,7 +36,7 @@ func TestWhyAJobHasNoSlot(t *testing.T) {
 		in.run("crs_qedit", "pause", "default")
 		in.awaitReason(second, "paused", "crs_qedit resume default")
 		in.run("crs_kill", "-f", third)
-		in.awaitReason(third, "killed", "crs_job -reset 3")
+		in.awaitReason(third, "killed", "crs_job -retry 3")
 		in.run("crs_qedit", "resume", "default")
 		gate.open()
 		in.awaitReason(second, "done", "")

@@ -123,7 +123,7 @@ func TestInsertSaysWhatWillNotRun(t *testing.T) {
 	expect(t, "crs_qedit pause default", 0, "paused")
 	expect(t, "crs_insert a", 0, "queue default is paused; 1 job will wait until crs_qedit resume default")
 	expect(t, "crs_kill -f 1", 0, "1 job killed")
-	expect(t, "crs_insert a", 0, "(1 KILLED); to run one, use crs_job -reset 1")
+	expect(t, "crs_insert a", 0, "(1 KILLED); to run one, use crs_job -retry 1")
 }
 
 func TestFailedInsertKeepsTheNamesFromStandardInput(t *testing.T) {

@@ -110,7 +110,7 @@ func (i *insertion) warnOfIdleJobs(ctx context.Context) {
 		}
 	}
 	if example != 0 {
-		Warnf(i.cmd, "%s already in CRS will not run again (%s); to run one, use crs_job -reset %[3]d, then crs_job -submit %[3]d",
+		Warnf(i.cmd, "%s already in CRS will not run again (%s); to run one, use crs_job -retry %d",
 			counted(sum(stopped), "job"), byState(stopped), example)
 	}
 	queues, _ := i.DB.Queues(ctx) // the jobs are in, and a missing hint must not say otherwise

@@ -48,7 +48,7 @@ func (f *format) why(cmd *cobra.Command, in *Installation, s *selection) error {
 
 // plainReason speaks for a job that does not wait on submitd, and is zero for one that does.
 func plainReason(j schema.Job) control.Reason {
-	again := fmt.Sprintf("crs_job -reset %d and then -submit run it again", j.ID)
+	again := fmt.Sprintf("crs_job -retry %d runs it again", j.ID)
 	r := control.Reason{Code: strings.ToLower(string(j.State))}
 	switch j.State {
 	case job.Created:
