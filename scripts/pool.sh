@@ -4,7 +4,7 @@
 #   scripts/pool.sh start DIR [CORES]    then, to use it:  . DIR/env.sh
 #   scripts/pool.sh stop DIR
 #
-# A pool that is started again keeps its queue.
+# A pool that is started again keeps its queue. Settings in DIR/local.conf override ours.
 set -euo pipefail
 
 die() {
@@ -39,6 +39,7 @@ configure() {
 	mkdir -p "$dir"/{execute,log,run,spool}
 	printf '%s = %s\n' RELEASE_DIR "$release" LIBEXEC "$libexec" LOCAL_DIR "$dir" NUM_CPUS "$cores" |
 		cat - "$scripts/pool.conf" >"$dir/condor_config"
+	[[ ! -e $dir/local.conf ]] || cat "$dir/local.conf" >>"$dir/condor_config"
 	printf 'export CONDOR_CONFIG=%q PATH=%q:$PATH\n' "$dir/condor_config" "$1" >"$dir/env.sh"
 }
 
