@@ -44,8 +44,9 @@ func (l *line) send(k kind, r request) {
 
 // requests is the part of a Client that waits for answers. It outlives connections.
 type requests struct {
-	lastID atomic.Uint64
-	alone  chan struct{} // a semaphore of one, which stands in for an absent server
+	lastID  atomic.Uint64
+	refused atomic.Bool   // the server has said that the attempt is not open
+	alone   chan struct{} // a semaphore of one, which stands in for an absent server
 
 	mu           sync.Mutex
 	line         *line         // nil between connections
@@ -98,13 +99,17 @@ func (r *requests) use(id uint64, store string, knows *line) {
 	}
 }
 
-// Declare returns once the server has the intents on its disk, or else ErrAway.
+// Declare returns once the server has the intents on its disk, or else ErrAway. For an attempt
+// that the server has refused it returns another error, as such an attempt must publish nothing.
 func (r *requests) Declare(ctx context.Context, intents []job.Intent) error {
 	// A server with a full disk would welcome us, drop us and welcome us again.
 	ctx, cancel := context.WithTimeoutCause(ctx, frameTime, ErrAway)
 	defer cancel()
 	for part := range slices.Chunk(intents, intentsPerFrame) {
 		if _, err := r.ask(ctx, kindIntents, request{ID: r.lastID.Add(1), Intents: part}); err != nil {
+			if r.refused.Load() {
+				return errNotOpen
+			}
 			return err
 		}
 	}

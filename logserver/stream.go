@@ -17,6 +17,7 @@ func (c *Client) stream(ctx context.Context) {
 	for first := true; ; first = false {
 		began := time.Now()
 		err := c.converse(ctx)
+		c.refused.Store(errors.Is(err, errNotOpen))
 		c.detach(first)
 
 		c.mu.Lock()
