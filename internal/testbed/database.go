@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -27,14 +28,51 @@ func MySQL(t testing.TB) string {
 	return mysql.newDatabase(t)
 }
 
-var (
-	mariadb = &server{
-		name:    "mariadb",
+// Database is a MariaDB server that one test has to itself, to crash and to freeze.
+type Database struct {
+	DSN    string
+	t      testing.TB
+	server *server
+}
+
+// OwnMariaDB starts a server that lasts as long as the test.
+func OwnMariaDB(t testing.TB) Database {
+	t.Helper()
+	s := newMariaDB(ownName("mariadb"))
+	d := Database{s.newDatabase(t), t, s}
+	t.Cleanup(d.Kill)
+	return d
+}
+
+// Kill ends the server as a crash would, and returns when it has gone.
+func (d Database) Kill() {
+	_ = d.server.process.Kill() // it may have been killed before
+	<-d.server.ended
+}
+
+// Start brings it back, and returns when it takes connections.
+func (d Database) Start() {
+	d.t.Helper()
+	if err := d.server.start(need(d.t, d.server.service)); err != nil {
+		d.t.Fatal(err)
+	}
+}
+
+// Freeze stops the server's process until thaw is called.
+func (d Database) Freeze() (thaw func()) { return Freeze(d.t, d.server.process.Pid) }
+
+func newMariaDB(name string) *server {
+	return &server{
+		service: "mariadb", name: name,
 		install: []string{"mariadb-install-db", "--auth-root-authentication-method=normal", "--skip-test-db", "--force"},
 		serve:   []string{"mariadbd"},
 	}
-	mysql = &server{
-		name:    "mysql",
+}
+
+var (
+	mariadb = newMariaDB("mariadb")
+	mysql   = &server{
+		service: "mysql", name: "mysql",
 		install: []string{"mysqld", "--initialize-insecure"},
 		serve:   []string{"mysqld", "--mysqlx=OFF"},
 	}
@@ -42,17 +80,19 @@ var (
 
 // server is a database server that listens on a Unix socket alone.
 type server struct {
-	name           string
+	service, name  string
 	install, serve []string
 
 	once      sync.Once
 	err       error
 	databases atomic.Int64
+	process   *os.Process
+	ended     chan struct{}
 }
 
 func (s *server) newDatabase(t testing.TB) string {
 	t.Helper()
-	tools := need(t, s.name)
+	tools := need(t, s.service)
 	s.once.Do(func() {
 		if s.err = runToEnd(s.command(tools, s.install)); s.err == nil {
 			s.err = s.start(tools)
@@ -85,16 +125,25 @@ func (s *server) command(tools string, words []string) *exec.Cmd {
 func (s *server) start(tools string) error {
 	cmd := s.command(tools, s.serve)
 	cmd.Args = append(cmd.Args, "--skip-networking", "--socket="+s.path(".sock"), "--max-connections=1000")
-	ended := make(chan error, 1)
-	go func() { ended <- runToEnd(cmd) }()
+	var said strings.Builder
+	cmd.Stdout, cmd.Stderr = &said, &said
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	ended := make(chan struct{})
+	s.process, s.ended = cmd.Process, ended
+	go func() {
+		_ = cmd.Wait() // what it said tells more
+		close(ended)
+	}()
 	deadline := time.After(2 * time.Minute)
 	for {
 		if conn, err := net.Dial("unix", s.path(".sock")); err == nil {
 			return conn.Close()
 		}
 		select {
-		case err := <-ended:
-			return fmt.Errorf("%s stopped at once: %w", s.name, err)
+		case <-ended:
+			return fmt.Errorf("%s stopped at once:\n%s", s.name, &said)
 		case <-deadline:
 			return fmt.Errorf("%s did not start in time", s.name)
 		case <-time.After(20 * time.Millisecond):
