@@ -1,4 +1,4 @@
-.PHONY: build test fuzz lint bench-storage bench-tape demo clean
+.PHONY: build test simulate fuzz lint bench-storage bench-tape demo clean
 
 # Static programs run on any worker, whatever its libraries.
 build:
@@ -34,6 +34,12 @@ bench-path: build
 # The flags are in docs/planner.md, for example ARGS="-seed 2 -window 5000 -json".
 bench-tape:
 	@CGO_ENABLED=0 go run -trimpath ./bench/tape $(ARGS)
+
+# SEED=N replays one seed, with a trace.
+SEEDS ?= 10000
+SEED ?= 0
+simulate:
+	CGO_ENABLED=0 go test -trimpath -run '^TestSimulation$$' -count 1 -timeout 0 ./submitd $(if $(filter 0,$(SEED)),-seeds $(SEEDS),-v -seed $(SEED))
 
 demo: build
 	bin/crsctl demo

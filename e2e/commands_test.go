@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -32,14 +33,30 @@ func (in *installation) tryFor(limit time.Duration, name string, args ...string)
 	ctx, cancel := context.WithTimeout(context.Background(), limit) // the test's own ends before its clean-up
 	defer cancel()
 	var stdout, stderr strings.Builder
-	cmd := exec.CommandContext(ctx, "/bin/sh", slices.Concat([]string{"-c", `PATH="$0:$PATH"; exec "$@"`, in.bin, name}, args)...)
-	cmd.Dir, cmd.Env = in.dir, slices.Concat(os.Environ(), in.env, []string{"CRS_HOME=" + in.home})
+	cmd := in.command(ctx, name, args...)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, 10*time.Second
 	err := cmd.Run()
 	if _, exited := err.(*exec.ExitError); err != nil && !exited || ctx.Err() != nil { //nolint:errorlint // Run does not wrap it
 		in.Fatalf("%s %q: %v, %v\n%s%s", name, args, err, ctx.Err(), &stdout, &stderr)
 	}
 	return result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+}
+
+func (in *installation) command(ctx context.Context, name string, args ...string) *exec.Cmd {
+	words := slices.Concat(in.enter, []string{"/bin/sh", "-c", `PATH="$0:$PATH"; exec "$@"`, in.bin, name}, args)
+	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
+	cmd.Dir, cmd.Env = in.dir, slices.Concat(os.Environ(), in.env, []string{"CRS_HOME=" + in.home})
+	return cmd
+}
+
+// background starts a command, which lasts until kill is called or the test ends.
+func (in *installation) background(name string, args ...string) (pid int, kill func()) {
+	in.Helper()
+	cmd := in.command(context.Background(), name, args...)
+	in.must(cmd.Start())
+	kill = sync.OnceFunc(func() { _, _ = cmd.Process.Kill(), cmd.Wait() }) // it may have ended by itself
+	in.Cleanup(kill)
+	return cmd.Process.Pid, kill
 }
 
 // run returns the output of a command that must succeed.

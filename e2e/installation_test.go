@@ -20,16 +20,25 @@ type installation struct {
 	home  string // $CRS_HOME
 	bin   string
 	env   []string // added to that of every command; the last of a name counts
+	enter []string // runs every command, if they are to be in a namespace
 }
 
 func install(t *testing.T, s stack) *installation {
+	if s == production {
+		return installOn(t, s, testbed.Pool(t), testbed.MariaDB(t))
+	}
+	return installOn(t, s, nil, "")
+}
+
+// installOn takes the production stack's pool and database from the caller.
+func installOn(t *testing.T, s stack, pool []string, dsn string) *installation {
 	in := &installation{T: t, stack: s, dir: t.TempDir(), bin: filepath.Dir(testbed.Program(t, "crsctl"))}
 	in.home = in.path("crs")
 	in.write("crs/crs.toml", "logserver.listen = '127.0.0.1:0'\n")
 	in.configure("retry.first_pause = '100ms'")
 	if s == production {
-		in.env = testbed.Pool(t)
-		in.configure("farm.backend = 'condor'", fmt.Sprintf("database.dsn = %q", testbed.MariaDB(t)))
+		in.env = pool
+		in.configure("farm.backend = 'condor'", fmt.Sprintf("database.dsn = %q", dsn))
 	}
 	// These run from last to first, each whatever became of the one before.
 	t.Cleanup(in.stop)
