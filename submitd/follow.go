@@ -84,6 +84,9 @@ func (s *scheduler) check(ctx context.Context) (begun bool) {
 		if err := s.followFarm(ctx); err != nil {
 			return err
 		}
+		if err := s.sweepSpool(ctx); err != nil {
+			return err
+		}
 		s.compare(listed)
 		s.noteLongRuns()
 		return s.observe(ctx, listed)

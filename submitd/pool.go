@@ -100,21 +100,32 @@ func (s *scheduler) loadAttempts(ctx context.Context) error {
 	}
 	s.pool.cursor, s.pool.inDoubt = cursor, len(s.pool.unsent) > 0
 	s.pool.settledTo, s.pool.unsteered = cursor, len(attempts) > 0
-	s.sweepSpool()
-	return nil
+	return s.sweepSpool(ctx)
 }
 
-// sweepSpool removes the folders of attempts that were closed just before a crash.
-func (s *scheduler) sweepSpool() {
-	found, err := s.spool.Attempts()
-	for _, id := range found {
-		if a := s.pool.attempts[id.Job]; err == nil && (a == nil || a.Attempt != id) {
-			err = s.spool.Remove(id)
+// sweepSpool removes the folders of closed attempts, which a crash or a submitd that has lost
+// the lead can leave. This may be such a one, so the database has the last word on what is closed.
+func (s *scheduler) sweepSpool(ctx context.Context) error {
+	found, failed := s.spool.Attempts()
+	found = slices.DeleteFunc(found, func(id job.Attempt) bool {
+		a := s.pool.attempts[id.Job]
+		return a != nil && a.Attempt == id
+	})
+	if len(found) > 0 {
+		open, _, err := s.db.OpenAttempts(ctx)
+		if err != nil {
+			return err
+		}
+		for _, id := range found {
+			if failed == nil && !slices.ContainsFunc(open, func(a schema.OpenAttempt) bool { return a.Attempt == id }) {
+				failed = s.spool.Remove(id)
+			}
 		}
 	}
-	if err != nil {
-		s.log.WithError(err).Warn("tidy the spool")
+	if failed != nil {
+		s.log.WithError(failed).Warn("tidy the spool")
 	}
+	return nil
 }
 
 func (s *scheduler) addAttempt(open schema.OpenAttempt) {
