@@ -72,7 +72,7 @@ func TestResourcesDifferWithinOneCluster(t *testing.T) {
 	big := r.Prepare("", jobfile.Resources{CPUs: 4, Memory: 3<<30 + 1, Disk: 5 << 20, TimeLimit: time.Hour})
 	plain := r.Prepare("", jobfile.Resources{})
 	tickets := r.Park(big, plain)
-	for a, want := range map[*farmtest.Attempt]string{big: "0 4 3073 5120 3900", plain: "1 1 0 3072 undefined"} {
+	for a, want := range map[*farmtest.Attempt]string{big: "0 4 3073 5120 25200", plain: "1 1 0 3072 undefined"} {
 		if got := attributes(t, a, "ProcId", "RequestCpus", "RequestMemory > 1024 ? RequestMemory : 0", "RequestDisk", "AllowedJobDuration"); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}

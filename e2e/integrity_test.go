@@ -47,6 +47,7 @@ func TestOwnOutputAfterADeathInMidExport(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			onBothStacks(t, func(in *installation) {
 				tape := in.faultyHPSS(`case $3 in mv*) once && { real "$@"; die; };; esac`)
+				in.configure("retry.infrastructure = 0")
 				in.start()
 				if away {
 					in.run("crsctl", "stop", "logserver")
@@ -82,6 +83,7 @@ func TestOwnOutputAfterADeathInMidExport(t *testing.T) {
 func TestTemporaryOfADeadAttemptIsRemoved(t *testing.T) {
 	onBothStacks(t, func(in *installation) {
 		tape := in.faultyHPSS(`case $3 in *put*) real "$@"; die;; esac`)
+		in.configure("retry.infrastructure = 0")
 		in.start()
 		in.await("ERROR", in.insert(in.job("dies", `echo result >"$OUTPUT0"`, output(0, "HPSS", "/reco/a"))))
 		equal(in, "the copy was begun", in.exists(tape.Root+"/reco"), true)
@@ -105,13 +107,13 @@ func TestOutageAtExportCostsNoComputing(t *testing.T) {
 func TestAlteredCopyGetsNoFinalName(t *testing.T) {
 	onBothStacks(t, func(in *installation) {
 		in.write("dccp", lines("#!/bin/sh", `tr r R <"$1" >"$2"`))
-		in.configure(fmt.Sprintf("store.DCACHE.dccp = %q", in.path("dccp")), "store.DCACHE.retry_for = '100ms'")
+		in.configure(fmt.Sprintf("store.DCACHE.dccp = %q", in.path("dccp")), "store.DCACHE.retry_for = '100ms'", "retry.infrastructure = 1")
 		in.start()
 		altered := in.insert(in.job("altered", `echo result | tee "$OUTPUT0" >"$OUTPUT1"`, output(0, "LOCAL", "out/a"), output(1, "DCACHE", in.path("out/b"))))
 		stated := in.insert(in.job("stated", "true", input(0, "LOCAL", in.write("in/a", "data")), "checksum = adler32:00000001"))
 		in.await("ERROR", altered, stated)
-		in.shows(in.long(altered), "^Error Code 60: output 1: the copy has checksum")
-		in.shows(in.long(stated), "^Error Code 40: input 0: it has checksum 0400019b, but the job file states 00000001")
+		in.shows(in.long(altered), "^Error Code 60: output 1: the copy has checksum", "^Tries: 2$")
+		in.shows(in.long(stated), "^Error Code 40: input 0: it has checksum 0400019b, but the job file states 00000001", "^Tries: 1$")
 		equal(in, "files in out", in.list("out"), nil)
 	})
 }
