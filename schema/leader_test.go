@@ -119,7 +119,7 @@ func TestResetClearsAStagingError(t *testing.T) {
 		equal(r, r.selected(schema.Selector{Codes: []job.Code{job.CodeStaging}}), "[1]")
 		equal(r, r.detail(1).Inputs, "[{ERROR {0 }}]")
 		equal(r, r.move(job.Created, 1, 2), "1")
-		equal(r, fmt.Sprint(r.detail(1).Inputs, r.detail(1).Failure), "[{NULL {0 }}] {0 }")
+		equal(r, fmt.Sprint(r.detail(1).Inputs, r.detail(1).Failure), "[{NULL {0 }}] {0  }")
 	})
 }
 
