@@ -30,7 +30,7 @@ func (s *scheduler) settle(ctx context.Context) error {
 	}
 	var batch []departed
 	for _, a := range p.gone.first(maxSettle) {
-		d := departed{OpenAttempt: a.OpenAttempt, ending: ending{reason: a.reason, kind: a.kind}}
+		d := departed{OpenAttempt: a.OpenAttempt, machine: a.machine, ending: ending{reason: a.reason, kind: a.kind}}
 		if a.unwanted {
 			d.overruled = cmp.Or(a.interrupted, schema.Verdict{State: job.Killed, Machine: a.machine})
 		}
@@ -63,6 +63,7 @@ type departed struct {
 	schema.OpenAttempt
 	ending
 	overruled schema.Verdict // why it was removed, if it was
+	machine   string         // the farm's name for it
 }
 
 // collect reads an attempt's result and completes its job's log. It also lists what to remove from the stores.
@@ -80,7 +81,7 @@ func (s *site) collect(d departed) (schema.Outcome, []jobfile.File, error) {
 		d.reason += "; crs_run said: " + line
 	}
 	o := schema.Outcome{
-		OpenAttempt: d.OpenAttempt, Verdict: cmp.Or(d.overruled, schema.Verdict{Failure: d.failure(), Machine: d.result.Machine}),
+		OpenAttempt: d.OpenAttempt, Verdict: cmp.Or(d.overruled, schema.Verdict{Failure: d.failure(), Machine: cmp.Or(d.result.Machine, d.machine)}),
 		Steps: d.result.Steps, Inputs: d.result.Inputs, Outputs: d.result.Outputs, Usage: d.result.Usage,
 		Untidy: d.result.Untidy, Intents: d.result.Intents,
 	}
@@ -115,7 +116,7 @@ func (s *scheduler) judgeOutcomes(ctx context.Context, outcomes []schema.Outcome
 	verdicts, err := s.decide(ctx, ids, trials)
 	for i, o := range outcomes {
 		if v, ok := verdicts[o.Job]; ok {
-			v.Machine = cmp.Or(o.Machine, v.Machine)
+			v.Machine = o.Machine
 			outcomes[i].Verdict = v
 		}
 	}
