@@ -31,8 +31,8 @@ func (tr *trial) wrapTools() {
 	// Only a release lets an attempt run, so that is when to look for a job that is in the farm twice.
 	live := `UserLog == \"$CRS_HOME/farm/events.log\" && JobStatus != 3 && JobStatus != 4 && HoldReasonCode =!= 15`
 	wrap("condor_release", find("condor_release"), fmt.Sprintf(
-		`%q -constraint "%s" -af CrsAttempt 2>/dev/null | awk -F. 'seen[$1]++ { print "job", $1, "was in the farm twice" }' >>%q;`,
-		find("condor_q"), live, tr.path("twice")))
+		`%q -constraint "%s" -af CrsAttempt 2>/dev/null | tee -a %q | awk -F. 'seen[$1]++ { print "job", $1, "was in the farm twice" }' >>%q;`,
+		find("condor_q"), live, tr.path("live"), tr.path("twice")))
 	tr.env = append(tr.env, "PATH="+tr.path("tools")+":"+tr.sh("echo $PATH"))
 }
 

@@ -42,7 +42,7 @@ var soakHarms = map[string]func(*soak) bool{
 		return s.killOne(s.pool.Schedd(), 16) // it may lose touch with every slot
 	},
 	"job evicted": func(s *soak) bool {
-		running := strings.Fields(s.try("condor_q", "-constraint", "JobStatus == 2", "-af:j").stdout)
+		running := strings.Fields(s.try("condor_q", "-constraint", "JobStatus == 2", "-af", `strcat(ClusterId, ".", ProcId)`).stdout)
 		return len(running) > 0 && s.try("condor_vacate_job", running[s.random.IntN(len(running))]).status == 0 && s.costs(1)
 	},
 	"MariaDB killed": func(s *soak) bool {
@@ -132,6 +132,12 @@ func TestSoak(t *testing.T) {
 	}
 	if again > s.forced {
 		t.Errorf("%d runs were repeated, and the faults account for %d at most", again, s.forced)
+	}
+	if s.read("live") == "" {
+		t.Error("the search for jobs that are in the farm twice saw no job at all")
+	}
+	if *soakFaults >= 10*len(soakHarms) && len(s.struck) < len(soakHarms) {
+		t.Errorf("some kind of fault never struck: %v", s.struck)
 	}
 	t.Logf("seed %d: %d jobs in %s, %v at the end", *soakSeed, len(s.jobs), time.Since(began).Round(time.Second), s.summary())
 	t.Logf("%d faults, the last with %d jobs unfinished: %v", *soakFaults, unfinished, s.struck)
