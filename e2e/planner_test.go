@@ -114,7 +114,8 @@ func TestUnreadableTapeHoldsUpOnlyItsOwnJobs(t *testing.T) {
 			}
 		}
 		equal(in, "jobs that are DONE", in.summary()["DONE"], (tapes-1)*filesPerTape)
-		in.awaitReason("1", "ask_again", "after 2 asks")
+		in.awaitReason("1", "ask_again", `from tape \w+ after 2 asks.*the last time, .`)
+		in.awaitLine(`cannot read some files from HPSS .*files from tape \w+ are set aside`, func() string { return in.run("crsctl", "status") })
 	})
 }
 
@@ -125,7 +126,7 @@ func TestFileThatWasSetAsideHasItsLastAsk(t *testing.T) {
 		in.configure("staging.deadline = '12s'")
 		in.start()
 		id := in.insert(in.job("job", "true", input(0, "HPSS", "/raw/a")))
-		in.awaitReason(id, "error", "asked 3 times")
+		in.awaitReason(id, "error", `asked 3 times for it from tape \w+; the last time, .`)
 		equal(in, "history", in.history(id), "CREATED QUEUED STAGING QUEUED STAGING ERROR")
 	}, embedded)
 }
@@ -173,7 +174,7 @@ func TestPlanForecastsWhileSubmitdIsDown(t *testing.T) {
 	onBothStacks(t, func(in *installation) {
 		library := in.scatter()
 		library.Pause()
-		in.shows(in.run("crsctl", "plan"), "^Jobs +18$", "^Files +18, of which 18 have no known position", "is a model", `job time +1h0m0s \(the default\)`)
+		in.shows(in.run("crsctl", "plan"), "^Jobs +18$", "^Files +18, of which 18 have no known position", "^Tapes +unknown$", "^Bytes +unknown$", "is a model", `job time +1h0m0s \(the default\)`)
 		in.start()
 		library.Await(outstanding(1))
 		in.stop()
@@ -186,7 +187,15 @@ func TestPlanForecastsWhileSubmitdIsDown(t *testing.T) {
 		if hours := decode[struct{ Seconds float64 }](in, text).Seconds / 3600; hours < 18 || hours > 19 {
 			in.Errorf("%.1f hours for 18 jobs of 2 hours in 2 slots", hours)
 		}
-		in.shows(in.fails("crsctl", "plan", "--drives", "0").stderr, "--drives must be from 1")
+		mounts := func(order string) int {
+			return decode[forecast](in, in.run("crsctl", "plan", "--json", "--drives", "1", "--window", "6", "--order", order)).Mounts
+		}
+		if tape, crs := mounts("tape"), mounts("CRS"); tape >= crs {
+			in.Errorf("%d mounts in tape order, and %d in CRS's", tape, crs)
+		}
+		for _, option := range []string{"--drives", "--slots", "--window", "--order"} {
+			in.shows(in.fails("crsctl", "plan", option, "0").stderr, option+` must be (from 1 to \d+|at least 1|tape or crs)($|[^,\d])`)
+		}
 	})
 }
 
@@ -201,7 +210,7 @@ func TestNewSharesNeedNoRestartAndKillNothing(t *testing.T) {
 			in.insert(in.job(fmt.Sprint("job", i), later.wait, "[main]", "queue = "+[]string{"high", "low"}[i/2]))
 		}
 		in.run("crs_qedit", "set", "low", "40")
-		in.awaitReason("5", "slots_busy", "share of 1.9")
+		in.awaitReason("5", "slots_busy", "share of 1.9 slots")
 		first.open()
 		in.await("RUNNING", "5", "6")
 		equal(in, "high", in.summary("-queue", "high"), counts{"QUEUED": 2})

@@ -32,7 +32,7 @@ func TestWhyAJobHasNoSlot(t *testing.T) {
 
 		second, third := in.insert(in.job("second", "true")), in.insert(in.job("third", "echo"))
 		in.shows(in.run("crs_job", "-why", "-s", "QUEUED"),
-			`^2: QUEUED +all slots are busy \(1\), and it is next in queue default, which has 1 slot for a share of 1$`, "^3: .* has 1 job ahead of it")
+			`^2: QUEUED +all slots are busy \(1\), and it is next in queue default, which has 1 slot for a share of 1 slot$`, "^3: .* has 1 job ahead of it")
 		in.run("crs_qedit", "pause", "default")
 		in.awaitReason(second, "paused", "crs_qedit resume default")
 		in.run("crs_kill", "-f", third)

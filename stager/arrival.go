@@ -19,6 +19,9 @@ func (w *window) await(f *file, now time.Time) {
 	if len(t.awaited) == 0 {
 		t.awaited, t.heard, t.started = map[*slot]struct{}{}, now, false
 	}
+	if t.store.awaited++; t.store.awaited == 1 {
+		t.store.heard = now
+	}
 	if !t.busy {
 		t.busy = true
 		w.busy = append(w.busy, t)
@@ -43,6 +46,7 @@ func (s *slot) endWait() {
 		return
 	}
 	delete(t.awaited, s)
+	t.store.awaited--
 	t.backlog -= s.file.seconds()
 	if s.urgent {
 		t.urgent--
@@ -55,7 +59,7 @@ func (s *slot) endWait() {
 
 func (w *window) arrive(f *file, now time.Time) {
 	s, t := f.slot, f.slot.awaited
-	t.heard, t.started = now, true
+	t.heard, t.store.heard, t.started = now, now, true
 	s.endWait()
 	s.arrived, s.read = now, false
 	if w.lifetime > 0 {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 )
 
@@ -12,7 +13,11 @@ type Reason struct {
 	Cause Cause
 	Tape  string // empty where the back end names none
 	Files int    // for Staging: the job's files on Tape that are not yet on disk
-	Ahead int    // for TapeBusy: the jobs before it along the tape
+	Ahead int    // for TapeBusy and TapeAwaited: the jobs before it along the tape; for TapeWaits: the tapes that have requests
+
+	// The limit of the window that leaves the job no room, if one does.
+	FileLimit int
+	ByteLimit int64
 }
 
 // Cause is a kind of Reason.
@@ -27,6 +32,8 @@ const (
 	TooBig
 	ShareUsed
 	TapeBusy
+	TapeAwaited
+	TapePassed
 	TapeWaits
 	FilesFull
 	BytesFull
@@ -37,6 +44,22 @@ const (
 
 // String returns a clause that can follow "because".
 func (r Reason) String() string {
+	var full string
+	switch {
+	case r.FileLimit > 0:
+		full = fmt.Sprintf("the staging window is full (staging.window_files = %d)", r.FileLimit)
+	case r.ByteLimit > 0:
+		full = fmt.Sprintf("the staging window is full (staging.window_size = %s)", humanize.IBytes(uint64(r.ByteLimit)))
+	default:
+		return r.cause()
+	}
+	if r.Cause == FilesFull || r.Cause == BytesFull {
+		return full
+	}
+	return r.cause() + "; " + full
+}
+
+func (r Reason) cause() string {
 	tape := "its tape"
 	if r.Tape != "" {
 		tape = "tape " + r.Tape
@@ -54,12 +77,12 @@ func (r Reason) String() string {
 		return "its queue has its share of the staging window"
 	case TapeBusy:
 		return fmt.Sprintf("%s is being read, with %s ahead of it", tape, english.Plural(r.Ahead, "job", ""))
+	case TapeAwaited:
+		return fmt.Sprintf("%s has been asked for and is awaited, with %s ahead of it", tape, english.Plural(r.Ahead, "job", ""))
+	case TapePassed:
+		return "the pass along " + tape + " is beyond its file, so it waits for the next"
 	case TapeWaits:
-		return tape + " waits for its turn"
-	case FilesFull:
-		return "the staging window holds as many files as it may"
-	case BytesFull:
-		return "the staging window holds as many bytes as it may"
+		return fmt.Sprintf("%s waits for its turn: %s being read first", tape, english.Plural(r.Ahead, "tape is", "tapes are"))
 	case FarmBehind:
 		return "the farm has as many staged jobs as it can start before their files are purged"
 	case TapeStuck:

@@ -26,13 +26,18 @@ func (o *tapeOrder) mayFeed(t *tape, urgent bool) bool {
 		return true
 	case t.urgent > 0:
 		return false
-	case !o.yielding || len(t.awaited) > 0 && !t.reading(o.now):
+	case !o.yielding:
 		return true
 	}
-	others := 0.0
+	drives, others := o.drives.count, 0.0
+	if o.overtaking.tapes > 0 {
+		drives = min(drives, float64(o.overtaking.tapes))
+	} else if len(t.awaited) > 0 && !t.reading(o.now) {
+		return true
+	}
 	for _, other := range o.window.busy {
 		if other != t && len(other.awaited) > 0 && !other.stuck {
-			if others++; others+1 > o.drives.count {
+			if others++; others+1 > drives {
 				return false
 			}
 		}

@@ -22,6 +22,9 @@ type store struct {
 
 	cache     *tape   // stands in for the tapes of files that were on disk
 	stretches []*tape // stand in for unknown tapes: ranges of paths, in order
+
+	awaited int       // files
+	heard   time.Time // the last arrival, or else when the wait began
 }
 
 // tape is a real tape, or a stand-in without a name.

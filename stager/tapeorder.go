@@ -14,6 +14,8 @@ type tapeOrder struct {
 	drives drives
 	wishes []*file // popular files on tapes that are being mounted anyway
 
+	overtaking overtaking
+
 	limits    usage // the window's, and as many jobs as the farm can start in time
 	prepared  time.Time
 	yielding  bool // a tape is owed a drive
@@ -47,6 +49,7 @@ func (o *tapeOrder) prepare(plan *Plan) {
 	o.retry()
 	o.lowestBid = o.findLowestBid()
 	o.yielding = slices.ContainsFunc(o.window.busy, o.owed)
+	o.watchOvertaking()
 	for _, q := range o.queues {
 		q.agenda.stale = true
 	}
@@ -147,35 +150,4 @@ func (o *tapeOrder) feedable() (fed []*front, width, urgentWidth float64) {
 		}
 	}
 	return o.fronts[:n], width, urgentWidth
-}
-
-func (o *tapeOrder) why(e *entry) Reason {
-	if e.watch.anchor == nil {
-		return Reason{Cause: Next}
-	}
-	anchor := (*stop)(e.watch.anchor)
-	t := anchor.file.source()
-	r := Reason{Cause: TapeWaits, Tape: anchor.file.tape.name}
-	switch {
-	case t.stuck:
-		r.Cause = TapeStuck
-	case e.queue.pace.crowding:
-		r.Cause = ShareUsed
-	case e.queue.pace.sated || o.aheadOfFarm():
-		r.Cause = FarmBehind
-	case o.turn.job == e || len(o.fronts) == 0:
-		r.Cause = Next
-	case t.front != nil && !t.front.passed(anchor) && !t.reading(o.now) && len(t.awaited) == 0:
-		r.Cause = Next
-	case t.front != nil && !t.front.passed(anchor) && t.reading(o.now):
-		r.Cause = TapeBusy
-		for _, l := range t.lines {
-			for _, s := range l.ahead {
-				if l.queue.eligible() && s.before(anchor) {
-					r.Ahead += len(slices.Collect(s.watchers.all()))
-				}
-			}
-		}
-	}
-	return r
 }

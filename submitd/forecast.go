@@ -18,6 +18,7 @@ import (
 type Outlook struct {
 	sim.Result
 	Unplaced int // files whose tape is not known
+	Unsized  int // files whose size is not known
 	Paused   int // jobs that are left out, as they would never end
 }
 
@@ -31,7 +32,7 @@ func Forecast(ctx context.Context, cfg *config.Config, db *schema.DB, site sim.S
 	if err != nil {
 		return Outlook{}, err
 	}
-	b := storedBacklog{cfg: cfg, now: now, queues: plannerQueues(rows), arrived: map[stager.File]bool{}, unplaced: map[stager.File]bool{}}
+	b := storedBacklog{cfg: cfg, now: now, queues: plannerQueues(rows), arrived: map[stager.File]bool{}, unplaced: map[stager.File]bool{}, unsized: map[stager.File]bool{}}
 	for _, r := range requests {
 		b.arrived[stager.File{Store: r.Store, Path: r.Path}] = r.State == job.FileReady
 	}
@@ -44,17 +45,17 @@ func Forecast(ctx context.Context, cfg *config.Config, db *schema.DB, site sim.S
 		}
 	}
 	result, err := sim.Forecast(ctx, slices.Values(b.jobs), cfg.Staging.Planner(), b.queues, site)
-	return Outlook{result, len(b.unplaced), b.paused}, err
+	return Outlook{result, len(b.unplaced), len(b.unsized), b.paused}, err
 }
 
 // storedBacklog is the waiting jobs, as the planner would be given them.
 type storedBacklog struct {
-	cfg               *config.Config
-	now               time.Time
-	queues            map[string]stager.Queue
-	arrived, unplaced map[stager.File]bool
-	jobs              []stager.Job
-	paused            int
+	cfg                        *config.Config
+	now                        time.Time
+	queues                     map[string]stager.Queue
+	arrived, unplaced, unsized map[stager.File]bool
+	jobs                       []stager.Job
+	paused                     int
 }
 
 func (b *storedBacklog) read(ctx context.Context, db *schema.DB, page []schema.Job) error {
@@ -74,6 +75,9 @@ func (b *storedBacklog) read(ctx context.Context, db *schema.DB, page []schema.J
 			inputs[i].OnDisk = in.OnDisk || b.arrived[in.File]
 			if in.Place.Tape == "" && !inputs[i].OnDisk {
 				b.unplaced[in.File] = true
+			}
+			if in.Place.Size == 0 {
+				b.unsized[in.File] = true
 			}
 		}
 		b.jobs = append(b.jobs, stager.Job{ID: j.ID, Queue: j.Queue, Inputs: inputs, Urgent: j.Priority > jobfile.DefaultPriority})

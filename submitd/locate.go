@@ -18,6 +18,7 @@ const locateFiles, locateInputs = 4000, 20_000
 type locator struct {
 	lane         lane
 	urgent, rest []unlocated
+	tapes        map[string]string // of the window's requested files, by path
 }
 
 type unlocated struct {
@@ -31,6 +32,19 @@ func (l *locator) add(u unlocated) {
 	} else {
 		l.rest = append(l.rest, u)
 	}
+}
+
+// learn notes the tapes of files that have been asked for, and forgets those that have left the window.
+func (l *locator) learn(asked []*answer, window map[string]*request) {
+	if l.tapes == nil {
+		l.tapes = map[string]string{}
+	}
+	for _, a := range asked {
+		if a.Place.Tape != "" {
+			l.tapes[a.path] = a.Place.Tape
+		}
+	}
+	maps.DeleteFunc(l.tapes, func(path, _ string) bool { return window[path] == nil })
 }
 
 func (l *locator) empty() bool { return len(l.urgent)+len(l.rest) == 0 }

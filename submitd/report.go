@@ -27,6 +27,7 @@ func (t *tapeSystem) report(e *errand, now time.Time, cfg config.Staging) (settl
 	t.reportLeaving(e.cancel, e.cancelled, now, deadline)
 	t.reportLeaving(e.release, e.released, now, deadline)
 	t.reportAsked(e.ask, now, deadline)
+	t.locator.learn(e.ask, t.window)
 	for _, a := range e.poll {
 		switch r := a.request; {
 		case t.window[a.path] != r:
@@ -98,11 +99,12 @@ func (t *tapeSystem) reportAsked(asked []*answer, now time.Time, deadline time.D
 // retry has a file that did not arrive asked for again or, if that was its last ask, makes the answer a failure.
 func (t *tapeSystem) retry(a *answer, counts bool, why string, deadline time.Duration) {
 	r := a.request
+	a.Reason = why
 	if counts {
 		r.Asks++
 	}
 	if r.Asks >= maxAsks {
-		a.State, a.Reason = stager.Failed, fmt.Sprintf("asked %d times; the last time, %s", r.Asks, why)
+		a.State, a.Reason = stager.Failed, fmt.Sprintf("asked %d times for it from %s; the last time, %s", r.Asks, nameTapes(t.locator.tapes[a.path]), why)
 		return
 	}
 	// An outage can look like a run of drops, so the last ask does not follow the others at once.

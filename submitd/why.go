@@ -110,15 +110,17 @@ func (s *scheduler) whyTapeTrouble(t *tracked) *control.Reason {
 }
 
 var plannerCodes = map[stager.Cause]string{
-	stager.Staging:    "staging",
-	stager.TooBig:     "bigger_than_window",
-	stager.ShareUsed:  "window_share",
-	stager.TapeBusy:   "tape_busy",
-	stager.TapeWaits:  "tape_waits",
-	stager.FilesFull:  "window_files",
-	stager.BytesFull:  "window_size",
-	stager.FarmBehind: "farm_behind",
-	stager.TapeStuck:  "tape_stuck",
+	stager.Staging:     "staging",
+	stager.TooBig:      "bigger_than_window",
+	stager.ShareUsed:   "window_share",
+	stager.TapeBusy:    "tape_busy",
+	stager.TapeAwaited: "tape_busy",
+	stager.TapePassed:  "tape_waits",
+	stager.TapeWaits:   "tape_waits",
+	stager.FilesFull:   "window_files",
+	stager.BytesFull:   "window_size",
+	stager.FarmBehind:  "farm_behind",
+	stager.TapeStuck:   "tape_stuck",
 }
 
 func (s *scheduler) whyUnstaged(t *tracked) *control.Reason {
@@ -126,7 +128,8 @@ func (s *scheduler) whyUnstaged(t *tracked) *control.Reason {
 	case !t.planned || t.staged:
 		return nil
 	case t.aside != nil:
-		return because("ask_again", "an input did not arrive after %d asks, and is asked for once more at %s", t.aside.asks, t.aside.until.Format(time.DateTime))
+		return because("ask_again", "an input did not arrive from %s after %d asks, and is asked for once more at %s; the last time, %s",
+			nameTapes(t.aside.tape), t.aside.asks, t.aside.until.Format(time.DateTime), t.aside.why)
 	case t.locating:
 		return because("locating", "submitd is finding out where its inputs, and those inserted with them, lie on tape")
 	}
@@ -149,7 +152,11 @@ func (s *scheduler) whyNoSlot(t *tracked) *control.Reason {
 	if n := q.ahead(t); n > 0 {
 		place = "has " + english.Plural(n, "job", "") + " ahead of it"
 	}
-	place += fmt.Sprintf(" in queue %s, which has %s for a share of %s", q.Name, english.Plural(q.inFarm, "slot", ""), humanize.FtoaWithDigits(q.target, 1))
+	share := humanize.FtoaWithDigits(q.target, 1) + " slot"
+	if share != "1 slot" {
+		share += "s"
+	}
+	place += fmt.Sprintf(" in queue %s, which has %s for a share of %s", q.Name, english.Plural(q.inFarm, "slot", ""), share)
 	if slots > 0 && used >= slots {
 		return because("slots_busy", "all slots are busy (%d), and it %s", slots, place)
 	}

@@ -122,3 +122,41 @@ func TestSlowLibraryStillFinishes(t *testing.T) {
 		t.Errorf("it takes %v, and one pass %v", got, best)
 	}
 }
+
+// hurried is a planner whose clock shows a fraction of the library's time, as with tapesim's --speed.
+type hurried struct {
+	*stager.Planner
+	speed int64
+}
+
+func (h hurried) clock(now time.Time) time.Time { return time.Unix(0, now.UnixNano()/h.speed) }
+
+func (h hurried) Add(j stager.Job, now time.Time)      { h.Planner.Add(j, h.clock(now)) }
+func (h hurried) Arrived(f stager.File, now time.Time) { h.Planner.Arrived(f, h.clock(now)) }
+func (h hurried) Step(now time.Time) stager.Plan       { return h.Planner.Step(h.clock(now)) }
+
+func TestUrgentTapeGoesNextAtAnySpeed(t *testing.T) {
+	for _, speed := range []int64{1, 25, 1000} {
+		for _, tapes := range []int{2, 3} {
+			m := newModel(1, tapes, 40)
+			m.Drives = 2
+			for range tapes {
+				for n := range 400 {
+					m.Jobs = append(m.Jobs, sim.Job{Files: []int{m.file(n, int64(n)*fileSize, fileSize)}})
+				}
+				m.tapes++
+			}
+			const at = 3 * time.Minute
+			m.Jobs = append(m.Jobs, sim.Job{Files: m.spread(1, 1), Urgent: true, At: at})
+			out, err := sim.Run(t.Context(), &m.Campaign, hurried{stager.NewPlanner(stager.Settings{Files: m.window}), speed}, m.Conditions)
+			if err != nil {
+				t.Fatal(err)
+			}
+			wait := out.Starts[len(m.Jobs)-1] - at
+			t.Logf("speed %d, %d tapes: it waited %v", speed, tapes, wait)
+			if wait > 12*time.Minute { // a tape takes 74
+				t.Fail()
+			}
+		}
+	}
+}
