@@ -15,13 +15,16 @@ const maxName, maxText = 255, 1000
 
 // Job is a row of the jobs table.
 type Job struct {
-	ID        job.ID `db:"id" json:"id"`
-	Name      string `db:"name" json:"name"` // its own or, failing that, its file's
-	Queue     string `db:"queue" json:"queue"`
-	Priority  int    `db:"priority" json:"priority"` // within the queue
-	CPUs      int    `db:"cpus" json:"cpus"`
-	Memory    int64  `db:"memory" json:"memory"`
-	CreatedAt Time   `db:"created_at" json:"created_at"`
+	ID         job.ID `db:"id" json:"id"`
+	Name       string `db:"name" json:"name"` // its own or, failing that, its file's
+	Queue      string `db:"queue" json:"queue"`
+	Priority   int    `db:"priority" json:"priority"` // within the queue
+	CPUs       int    `db:"cpus" json:"cpus"`
+	Memory     int64  `db:"memory" json:"memory"`
+	Production string `db:"production" json:"production"`
+	Owner      string `db:"owner" json:"owner"`
+	Project    string `db:"project" json:"project"`
+	CreatedAt  Time   `db:"created_at" json:"created_at"`
 	Status
 }
 
@@ -65,7 +68,7 @@ type Failure struct {
 }
 
 const selectJobs = `
-	SELECT id, name, queue, priority, cpus, memory, created_at, state, attempt, misses, machine, changed_at, error_code, error_text,
+	SELECT id, name, queue, production, owner, project, priority, cpus, memory, created_at, state, attempt, misses, machine, changed_at, error_code, error_text,
 		error_kind, faults, crashes, setbacks, retry_at, more_memory, more_time
 	FROM jobs`
 

@@ -14,10 +14,13 @@ import (
 
 // Selector chooses the jobs that match all of its fields. An empty field matches every job.
 type Selector struct {
-	IDs    []Range
-	States []job.State
-	Queues []string
-	Codes  []job.Code
+	IDs         []Range
+	States      []job.State
+	Queues      []string
+	Productions []string
+	Owners      []string
+	Projects    []string
+	Codes       []job.Code
 	// Name and Machine are patterns, in which * is any text and ? any letter.
 	Name    string
 	Machine string
@@ -59,6 +62,9 @@ func (s Selector) conditions() []condition {
 	c := condition{sql: "TRUE"}
 	c = oneOf(c, "state", s.States)
 	c = oneOf(c, "queue", s.Queues)
+	c = oneOf(c, "production", s.Productions)
+	c = oneOf(c, "owner", s.Owners)
+	c = oneOf(c, "project", s.Projects)
 	c = oneOf(c, "error_code", s.Codes)
 	c = like(c, "name", s.Name)
 	c = like(c, "machine", s.Machine)

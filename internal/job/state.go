@@ -21,10 +21,15 @@ const (
 	Held      State = "HELD"  // HTCondor held it
 	Killed    State = "KILLED"
 	Error     State = "ERROR"
+
+	// Scripts reset all that is HELD and submit all that is CREATED, so a job stopped on purpose has a state of its own.
+	OnHold   State = "ONHOLD"   // its production's row waits for crs_prod go
+	Halted   State = "HALTED"   // stopped, with its working directory saved for a restart
+	Archived State = "ARCHIVED" // stopped, with what it had written exported as .partial
 )
 
 // States lists every state in that order.
-var States = []State{Created, Queued, Staging, Submitted, Importing, Running, Exporting, Done, Retry, Held, Killed, Error}
+var States = []State{Created, Queued, Staging, Submitted, Importing, Running, Exporting, Done, Retry, Held, Killed, Error, OnHold, Halted, Archived}
 
 // Groups of states.
 var (
@@ -35,14 +40,14 @@ var (
 	// Stopped jobs have ended short of DONE. A person may reset them, or accept them as DONE.
 	Stopped = []State{Held, Killed, Error}
 	// Ended jobs stay as they are until a person acts.
-	Ended = []State{Done, Held, Killed, Error}
+	Ended = []State{Done, Held, Killed, Error, OnHold, Halted, Archived}
 )
 
 // sources is the transition table: for each state, those that lead to it.
 // A runner's reports can be lost, so steps in the farm may be skipped.
 var sources = map[State][]State{
-	Created:   Stopped,
-	Queued:    {Created, Retry, Staging},
+	Created:   slices.Concat(Stopped, []State{Halted, Archived}),
+	Queued:    {Created, Retry, Staging, OnHold, Halted},
 	Staging:   {Queued},
 	Submitted: {Queued, Staging},
 	Importing: {Submitted},
@@ -51,8 +56,11 @@ var sources = map[State][]State{
 	Done:      slices.Concat(InFarm, Stopped),
 	Retry:     slices.Concat(InFarm, []State{Error}), // from ERROR when its machine turns out to be at fault
 	Held:      InFarm,
-	Killed:    slices.Concat([]State{Created, Held}, Waiting, InFarm),
+	Killed:    slices.Concat([]State{Created, Held, OnHold, Halted}, Waiting, InFarm),
 	Error:     slices.Concat(Waiting, InFarm),
+	OnHold:    slices.Concat([]State{Created, Done, Halted, Archived}, Stopped, Waiting, InFarm),
+	Halted:    InFarm,
+	Archived:  slices.Concat(InFarm, []State{Killed}), // an archive wins over a kill
 }
 
 // Sources returns the states from which a job may move to s.

@@ -24,6 +24,9 @@ CREATE TABLE IF NOT EXISTS jobs (
     id         BIGINT PRIMARY KEY,
     name       VARBINARY(255) NOT NULL,  -- its own or, failing that, its file's
     queue      VARBINARY(64) NOT NULL,
+    production VARBINARY(64) NOT NULL DEFAULT '',
+    owner      VARBINARY(64) NOT NULL DEFAULT '',
+    project    VARBINARY(64) NOT NULL DEFAULT '',
     priority   INT NOT NULL,             -- within the queue
     cpus       INT NOT NULL,
     memory     BIGINT NOT NULL,
@@ -192,6 +195,22 @@ CREATE TABLE IF NOT EXISTS refusals (
     reason     MEDIUMBLOB NOT NULL,
     refused_at BIGINT NOT NULL,
     KEY refusals_by_time (refused_at)
+) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS productions (
+    name        VARBINARY(64) PRIMARY KEY,
+    max_running INT NOT NULL DEFAULT 0,  -- 0 is no limit
+    paused      VARBINARY(1000) NOT NULL DEFAULT '',  -- why, if it is
+    settings    LONGBLOB NOT NULL,  -- its template and the like, in JSON
+    created_at  BIGINT NOT NULL
+) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS production_rows (
+    production VARBINARY(64) NOT NULL,
+    row_id     VARBINARY(255) NOT NULL,
+    job_id     BIGINT NOT NULL UNIQUE,
+    cells      LONGBLOB NOT NULL,  -- JSON
+    PRIMARY KEY (production, row_id)
 ) ENGINE = InnoDB;
 
 INSERT IGNORE INTO queues (name, priority) VALUES ('low', -2), ('default', 0), ('high', 1.5);

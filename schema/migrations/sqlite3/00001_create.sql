@@ -23,6 +23,9 @@ CREATE TABLE IF NOT EXISTS jobs (
     id         INTEGER PRIMARY KEY,
     name       TEXT NOT NULL,
     queue      TEXT NOT NULL,
+    production TEXT NOT NULL DEFAULT '',
+    owner      TEXT NOT NULL DEFAULT '',
+    project    TEXT NOT NULL DEFAULT '',
     priority   INTEGER NOT NULL,
     cpus       INTEGER NOT NULL,
     memory     INTEGER NOT NULL,
@@ -177,6 +180,22 @@ CREATE TABLE IF NOT EXISTS refusals (
     refused_at INTEGER NOT NULL
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS refusals_by_time ON refusals (refused_at);
+
+CREATE TABLE IF NOT EXISTS productions (
+    name        TEXT PRIMARY KEY,
+    max_running INTEGER NOT NULL DEFAULT 0,
+    paused      TEXT NOT NULL DEFAULT '',
+    settings    TEXT NOT NULL,
+    created_at  INTEGER NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE IF NOT EXISTS production_rows (
+    production TEXT NOT NULL,
+    row_id     TEXT NOT NULL,
+    job_id     INTEGER NOT NULL UNIQUE,
+    cells      TEXT NOT NULL,
+    PRIMARY KEY (production, row_id)
+) WITHOUT ROWID;
 
 INSERT OR IGNORE INTO queues (name, priority) VALUES ('low', -2), ('default', 0), ('high', 1.5);
 INSERT OR IGNORE INTO installation VALUES (1, lower(hex(randomblob(8))), 0, 0, '');
