@@ -41,6 +41,9 @@ func (s *scheduler) stage(ctx context.Context) error {
 		}
 	}
 
+	if err := s.withdraw(ctx, plan.Withdraw); err != nil {
+		return err
+	}
 	admitted := slices.DeleteFunc(plan.Admit, func(id job.ID) bool { return s.jobs[id].state != job.Queued })
 	if err := s.db.Advance(ctx, admitted, job.Queued, job.Staging); err != nil {
 		return err
@@ -48,6 +51,17 @@ func (s *scheduler) stage(ctx context.Context) error {
 	s.setStaged(plan.Unready, false)
 	s.setStaged(plan.Ready, true)
 	return s.refresh(ctx, admitted)
+}
+
+// withdraw records that jobs have left the window, so that a restart doesn't put them back in.
+// They are not read again, which would have the planner start them over.
+func (s *scheduler) withdraw(ctx context.Context, ids []job.ID) error {
+	for _, id := range ids {
+		if t := s.jobs[id]; t.state == job.Staging {
+			t.state = job.Queued
+		}
+	}
+	return s.db.Advance(ctx, ids, job.Staging, job.Queued)
 }
 
 func (s *scheduler) setStaged(ids []job.ID, staged bool) {

@@ -25,10 +25,6 @@ type FailedInsert struct {
 	Command []string  `json:"command"` // with the names from standard input in place of -
 }
 
-func failedInsertsFile(home config.Home) string {
-	return filepath.Join(string(home), "logs", "failed-inserts.jsonl")
-}
-
 func recordFailedInsert(cmd *cobra.Command, names []string, cause error) error {
 	home, err := config.FindHome()
 	if err != nil {
@@ -39,7 +35,7 @@ func recordFailedInsert(cmd *cobra.Command, names []string, cause error) error {
 	cmd.Flags().Visit(func(flag *pflag.Flag) { f.Command = append(f.Command, "--"+flag.Name+"="+flag.Value.String()) })
 	f.Command = append(f.Command, names...)
 
-	path := failedInsertsFile(home)
+	path := home.FailedInserts()
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -57,7 +53,7 @@ func recordFailedInsert(cmd *cobra.Command, names []string, cause error) error {
 
 // FailedInserts returns those since a time, oldest first.
 func FailedInserts(home config.Home, since time.Time) (recent []FailedInsert, _ error) {
-	file, err := os.Open(failedInsertsFile(home))
+	file, err := os.Open(home.FailedInserts())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {

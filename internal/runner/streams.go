@@ -3,6 +3,7 @@ package runner
 import (
 	"compress/gzip"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -103,6 +104,9 @@ func (s *streams) close() error {
 // flushDelay bounds how much of a compressed file's end a reader must wait for, or a crash can lose.
 const flushDelay = 2 * time.Second
 
+// maxStream keeps a program that prints without end from filling a shared disk.
+const maxStream = 4 << 30
+
 // stream is one stdout or stderr file. It keeps its first error for close, and
 // goes on accepting output: a broken pipe would look like the program's fault.
 type stream struct {
@@ -113,12 +117,21 @@ type stream struct {
 	mu       sync.Mutex
 	zip      *gzip.Writer // nil for a plain file
 	flushDue bool
+	written  int64
 	err      error
 }
 
 func (s *stream) Write(p []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	n := len(p)
+	if room := maxStream - s.written; room < int64(n) {
+		if room < 0 {
+			return n, nil
+		}
+		p = fmt.Appendf(p[:room:room], "\ncrs_run: the rest is dropped, past the limit of %d GiB\n", maxStream>>30)
+	}
+	s.written += int64(n)
 	switch {
 	case s.err != nil:
 	case s.zip == nil:
@@ -130,7 +143,7 @@ func (s *stream) Write(p []byte) (int, error) {
 			time.AfterFunc(flushDelay, s.flush)
 		}
 	}
-	return len(p), nil
+	return n, nil
 }
 
 func (s *stream) flush() {
