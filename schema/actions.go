@@ -60,6 +60,9 @@ func (t *tx) destroy(ids []job.ID) error {
 	if _, err := execIn(t, `INSERT INTO departures SELECT id, state, ? FROM jobs WHERE id IN (...)`, ids, t.now); err != nil {
 		return err
 	}
+	if err := t.leaveRows(ids); err != nil {
+		return err
+	}
 	for _, table := range jobTables {
 		if _, err := execIn(t, `DELETE FROM `+table+` WHERE job_id IN (...)`, ids); err != nil {
 			return err

@@ -104,7 +104,7 @@ func (o insertOptions) run(cmd *cobra.Command, args []string, f format) error {
 
 // check finds all faults: those within files, and conflicts between jobs.
 func (i *insertion) check(ctx context.Context) error {
-	site, err := i.site(ctx, i.queue)
+	site, err := i.Site(ctx, i.queue)
 	if err != nil {
 		return err
 	}

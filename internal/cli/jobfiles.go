@@ -111,7 +111,8 @@ func isClutter(name string) bool {
 }
 
 // site is what job files may refer to here. A queue other than "" overrides theirs.
-func (in *Installation) site(ctx context.Context, queue string) (jobfile.Site, error) {
+// Site is what job files may refer to here. A queue, if given, overrides theirs.
+func (in *Installation) Site(ctx context.Context, queue string) (jobfile.Site, error) {
 	queues, err := queueNames(ctx, in.DB)
 	return jobfile.Site{
 		Queues: queues, Queue: queue, Stores: slices.Sorted(maps.Keys(in.Config.Stores)),

@@ -208,7 +208,9 @@ CREATE TABLE IF NOT EXISTS productions (
 CREATE TABLE IF NOT EXISTS production_rows (
     production VARBINARY(64) NOT NULL,
     row_id     VARBINARY(255) NOT NULL,
-    job_id     BIGINT NOT NULL UNIQUE,
+    job_id     BIGINT UNIQUE,      -- NULL if it never had one
+    last_state VARBINARY(16) NOT NULL DEFAULT 'DESTROYED',  -- its state while it has no job
+    left_at    BIGINT NOT NULL DEFAULT 0,  -- since when
     cells      LONGBLOB NOT NULL,  -- JSON
     PRIMARY KEY (production, row_id)
 ) ENGINE = InnoDB;

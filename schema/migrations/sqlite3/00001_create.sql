@@ -192,7 +192,9 @@ CREATE TABLE IF NOT EXISTS productions (
 CREATE TABLE IF NOT EXISTS production_rows (
     production TEXT NOT NULL,
     row_id     TEXT NOT NULL,
-    job_id     INTEGER NOT NULL UNIQUE,
+    job_id     INTEGER UNIQUE,
+    last_state TEXT NOT NULL DEFAULT 'DESTROYED',
+    left_at    INTEGER NOT NULL DEFAULT 0,
     cells      TEXT NOT NULL,
     PRIMARY KEY (production, row_id)
 ) WITHOUT ROWID;

@@ -1,0 +1,72 @@
+package crsprod
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"crs/internal/cli"
+	"crs/internal/job"
+	"crs/internal/production"
+	"crs/jobfile"
+	"crs/schema"
+)
+
+// rowStates lists every state that a row can have.
+var rowStates = slices.Concat(job.States, []job.State{schema.Recorded, schema.Destroyed})
+
+// chooser is the options that choose rows. Without any, a verb takes the whole production.
+type chooser struct {
+	table  string
+	states []string
+}
+
+func (o *chooser) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&o.table, "table", "", "take the rows that are in the table `FILE`")
+	cmd.Flags().StringSliceVarP(&o.states, "state", "s", nil, "take only the rows in `STATE`; several go with commas")
+}
+
+// choose adds the row ids of the command line. An unknown one there is an error. In a table,
+// which another program may have written, it is passed over with a warning.
+func (o *chooser) choose(cmd *cobra.Command, p *production.Production, ids []string) (production.Choice, error) {
+	c := production.Choice{Named: len(ids) > 0 || cmd.Flags().Changed("table"), IDs: ids}
+	if cmd.Flags().Changed("state") && len(o.states) == 0 {
+		return c, cli.Usagef("-s needs a state, such as ERROR")
+	}
+	for _, word := range o.states {
+		state := job.State(strings.ToUpper(strings.TrimSpace(word)))
+		if !state.In(rowStates) {
+			var known []string
+			for _, s := range rowStates {
+				known = append(known, string(s))
+			}
+			return c, cli.Usagef("there is no state %q; %s", word, jobfile.Advice(string(state), known))
+		}
+		c.States = append(c.States, state)
+	}
+	if absent, err := p.Absent(cmd.Context(), ids); err != nil {
+		return c, err
+	} else if len(absent) > 0 {
+		return c, fmt.Errorf("%s has no row %q; crs_prod status %[1]s -rows lists them", p.Name, absent[0])
+	}
+	if cmd.Flags().Changed("table") {
+		listed, err := p.IDsIn(o.table)
+		if err != nil {
+			return c, err
+		}
+		absent, err := p.Absent(cmd.Context(), listed)
+		if err != nil {
+			return c, err
+		}
+		if len(absent) > 0 {
+			cli.Warnf(cmd, "%s lacks %s of %s, such as %q", p.Name, english.Plural(len(absent), "row", ""), o.table, absent[0])
+		}
+		c.IDs = append(c.IDs, listed...)
+	}
+	slices.Sort(c.IDs)
+	c.IDs = slices.Compact(c.IDs)
+	return c, nil
+}

@@ -1,0 +1,97 @@
+package schema
+
+import (
+	"context"
+	"iter"
+
+	"github.com/jmoiron/sqlx"
+
+	"crs/internal/job"
+)
+
+// A row has the state of its job, and stays DONE when that has gone. These two are for rows alone.
+const (
+	Recorded  job.State = "RECORDED"  // its table said that it was done; CRS has neither run nor verified it
+	Destroyed job.State = "DESTROYED" // its job was destroyed short of DONE
+)
+
+// ProductionRow is one row of a production, with how its job stands.
+type ProductionRow struct {
+	ID        string    `db:"row_id" json:"row"`
+	Job       job.ID    `db:"job_id" json:"job"`  // its latest, or 0 if it is Recorded
+	Present   bool      `db:"present" json:"-"`   // that job is still in CRS
+	Cells     string    `db:"cells" json:"-"`     // a JSON object, by column
+	State     job.State `db:"state" json:"state"` // may be Recorded or Destroyed
+	Attempt   int       `db:"attempt" json:"tries"`
+	ChangedAt Time      `db:"changed_at" json:"changed_at"`
+	Error     string    `db:"error_text" json:"error_text"`
+}
+
+const (
+	rowState     = `COALESCE(j.state, r.last_state)`
+	rowChangedAt = `COALESCE(j.changed_at, r.left_at)`
+	fromRows     = ` FROM production_rows r LEFT JOIN jobs j ON j.id = r.job_id WHERE r.production = ?`
+	selectRows   = `SELECT row_id, COALESCE(job_id, 0) AS job_id, j.id IS NOT NULL AS present, cells, ` + rowState + ` AS state,
+		COALESCE(attempt, 0) AS attempt, ` + rowChangedAt + ` AS changed_at, COALESCE(error_text, '') AS error_text` + fromRows
+)
+
+// ProductionRows returns a production's rows in pages, in order of row id. No query stays open between pages.
+func (db *DB) ProductionRows(ctx context.Context, name string) iter.Seq2[[]ProductionRow, error] {
+	return func(yield func([]ProductionRow, error) bool) {
+		for after := ""; ; {
+			page, err := rowsAfter(ctx, db.sql, name, after)
+			if len(page) == 0 && err == nil {
+				return
+			}
+			if err == nil {
+				after = page[len(page)-1].ID
+			}
+			if !yield(page, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+func rowsAfter(ctx context.Context, q sqlx.QueryerContext, name, after string) (page []ProductionRow, err error) {
+	err = sqlx.SelectContext(ctx, q, &page, selectRows+` AND row_id > ? ORDER BY row_id LIMIT ?`, name, after, pageSize)
+	return page, err
+}
+
+// FindRows returns those of a page of rows that a production has, by id.
+func (db *DB) FindRows(ctx context.Context, name string, ids []string) (map[string]ProductionRow, error) {
+	return findRows(ctx, db.sql, name, ids)
+}
+
+func findRows(ctx context.Context, q sqlx.QueryerContext, name string, ids []string) (map[string]ProductionRow, error) {
+	byID := map[string]ProductionRow{}
+	if len(ids) == 0 {
+		return byID, nil
+	}
+	var found []ProductionRow
+	query, args := withList(selectRows+` AND row_id IN (...)`, row{name}, ids)
+	err := sqlx.SelectContext(ctx, q, &found, query, args...)
+	for _, r := range found {
+		byID[r.ID] = r
+	}
+	return byID, err
+}
+
+// JobsOf lists those of the rows' jobs that are still in CRS.
+func JobsOf(rows []ProductionRow) (ids []job.ID) {
+	for _, r := range rows {
+		if r.Present {
+			ids = append(ids, r.Job)
+		}
+	}
+	return ids
+}
+
+// leaveRows has the rows of jobs that are about to go remember how those ended.
+func (t *tx) leaveRows(ids []job.ID) error {
+	_, err := execIn(t, `
+		UPDATE production_rows SET left_at = COALESCE((SELECT changed_at FROM jobs WHERE id = job_id), left_at),
+			last_state = COALESCE((SELECT state FROM jobs WHERE id = job_id AND state = 'DONE'), last_state)
+		WHERE job_id IN (...)`, ids)
+	return err
+}
