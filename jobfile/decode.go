@@ -91,7 +91,11 @@ func (p *parser) settings(s *section) *Job {
 		OnComplete: s.get("on_complete").text,
 		OnError:    s.get("on_error").text,
 		AutoRemove: p.boolean(s.get("auto_remove")),
-		Notify:     s.get("notify").text,
+		Notify:     p.notify(s.get("notify")),
+		Owner:      p.label(s.get("owner")),
+		Project:    p.label(s.get("project")),
+		Comment:    s.get("comment").text,
+		Inserter:   p.site.User,
 		Resources: Resources{
 			CPUs:      p.positive(s.get("cpus"), maxCPUs),
 			Memory:    p.size(s.get("memory")),

@@ -31,6 +31,9 @@ func (j *Job) Digest() Digest {
 	if j.Priority != 0 || j.Reason != "" {
 		e = e.number(-3).number(int64(j.Priority)).text(j.Reason)
 	}
+	if j.Owner != "" || j.Project != "" || j.Comment != "" {
+		e = e.number(-10).text(j.Owner).text(j.Project).text(j.Comment)
+	}
 	if j.Retries != nil {
 		e = e.number(-4).number(int64(*j.Retries))
 	}

@@ -9,6 +9,7 @@ import (
 var iniKeys = [...][]string{
 	mainKind: {
 		"num_inputs", "num_outputs", "name", "queue", "priority", "reason", "max_tries", "retries", "on_complete", "on_error", "auto_remove",
+		"owner", "project", "comment", "notify",
 		"cpus", "memory", "disk", "time_limit",
 	},
 	execKind:   {"exec", "args", "env", "stdout", "stderr", "gzip_output", "inputs", "outputs"},

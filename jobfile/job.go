@@ -18,12 +18,17 @@ type Job struct {
 	OnError    string    `json:"on_error,omitempty"`
 	AutoRemove bool      `json:"auto_remove,omitempty"`
 	Notify     string    `json:"notify,omitempty"`
+	Owner      string    `json:"owner,omitempty"` // only if the job file names one
+	Project    string    `json:"project,omitempty"`
+	Comment    string    `json:"comment,omitempty"`
 	Resources  Resources `json:"resources,omitzero"`
 	Programs   []Program `json:"programs"`
 	Inputs     []File    `json:"inputs,omitempty"`
 	Outputs    []File    `json:"outputs,omitempty"`
 
 	NameLine int `json:"-"` // where the job file gives Name
+	// Inserter owns the job unless it has an Owner. It is no part of the description, which is the same whoever inserts it.
+	Inserter string `json:"-"`
 }
 
 // A job's priority is from 1 to MaxPriority. Above DefaultPriority, the job is urgent.

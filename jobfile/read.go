@@ -34,6 +34,7 @@ type Site struct {
 	Queues []string
 	Stores []string // besides those that exist without any configuration
 	Queue  string   // overrides the file's queue when set
+	User   string   // who is inserting
 	// CheckPath, unless nil, lets a store refuse a full path that its tool cannot carry.
 	CheckPath func(store, path string) error
 }

@@ -20,6 +20,9 @@ type Callback struct {
 
 // conclude does what follows from jobs having become DONE or ERROR.
 func (t *tx) conclude(jobs []*Job, descriptions map[job.ID]*jobfile.Job) error {
+	if err := t.notifyOfEnds(jobs); err != nil {
+		return err
+	}
 	var callbacks []row
 	var removed []job.ID
 	for _, j := range jobs {

@@ -25,6 +25,8 @@ type Entry struct {
 	digest   key
 	ownName  string
 	nameLine int
+	owner    string
+	project  string
 	priority int
 	cpus     int
 	memory   int64
@@ -47,6 +49,7 @@ func NewEntry(file string, j *jobfile.Job) (*Entry, error) {
 	}
 	e := &Entry{
 		File: file, Name: cmp.Or(j.Name, clip(filepath.Base(file), maxName)), Queue: j.Queue,
+		owner: cmp.Or(j.Owner, j.Inserter), project: j.Project,
 		body: string(body), digest: key(j.Digest()), ownName: j.Name, nameLine: j.NameLine,
 		priority: cmp.Or(j.Priority, jobfile.DefaultPriority), cpus: max(j.Resources.CPUs, 1), memory: j.Resources.Memory, inputs: j.Inputs,
 	}
@@ -66,6 +69,19 @@ func NewEntry(file string, j *jobfile.Job) (*Entry, error) {
 		}
 	}
 	return e, nil
+}
+
+// NewName returns the name that a checked entry would newly take, if its job file gives one.
+func (e *Entry) NewName() string {
+	if !e.isNew() {
+		return ""
+	}
+	return e.ownName
+}
+
+// RefuseName gives the entry a fault on the line of its name.
+func (e *Entry) RefuseName(reason string) {
+	e.faultf(e.nameLine, "the name %q is refused by this site: %s", e.ownName, reason)
 }
 
 func (e *Entry) isNew() bool { return !e.Existing && len(e.Faults) == 0 }

@@ -113,8 +113,13 @@ func isClutter(name string) bool {
 // site is what job files may refer to here. A queue other than "" overrides theirs.
 // Site is what job files may refer to here. A queue, if given, overrides theirs.
 func (in *Installation) Site(ctx context.Context, queue string) (jobfile.Site, error) {
+	user, err := Me()
+	if err != nil {
+		return jobfile.Site{}, err
+	}
 	queues, err := queueNames(ctx, in.DB)
 	return jobfile.Site{
+		User:   user,
 		Queues: queues, Queue: queue, Stores: slices.Sorted(maps.Keys(in.Config.Stores)),
 		CheckPath: func(store, path string) error { return in.Config.Stores[store].CheckPath(path) },
 	}, err

@@ -188,6 +188,25 @@ CREATE TABLE IF NOT EXISTS callbacks (
     body LONGBLOB NOT NULL               -- a Callback in JSON
 ) ENGINE = InnoDB;
 
+-- The events that [mail] asks for. submitd keeps them here for every program that records notices.
+CREATE TABLE IF NOT EXISTS wanted_events (
+    event VARBINARY(16) PRIMARY KEY
+) ENGINE = InnoDB;
+
+-- Events that have yet to be mailed. They outlive their jobs.
+CREATE TABLE IF NOT EXISTS notices (
+    id         BIGINT AUTO_INCREMENT PRIMARY KEY,
+    recipient  VARBINARY(255) NOT NULL,  -- an address or a user's name
+    event      VARBINARY(16) NOT NULL,
+    job_id     BIGINT NOT NULL,
+    name       VARBINARY(255) NOT NULL,
+    machine    VARBINARY(255) NOT NULL,
+    error_code INT NOT NULL,
+    detail     VARBINARY(1000) NOT NULL,
+    noticed_at BIGINT NOT NULL,
+    KEY notices_by_topic (recipient, event, id)
+) ENGINE = InnoDB;
+
 -- Job files that were refused and have not been inserted since.
 CREATE TABLE IF NOT EXISTS refusals (
     file_key   BINARY(16) PRIMARY KEY,

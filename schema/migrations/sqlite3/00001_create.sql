@@ -173,6 +173,23 @@ CREATE TABLE IF NOT EXISTS callbacks (
     body TEXT NOT NULL
 );
 
+CREATE TABLE IF NOT EXISTS wanted_events (
+    event TEXT PRIMARY KEY
+) WITHOUT ROWID;
+
+CREATE TABLE IF NOT EXISTS notices (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    recipient  TEXT NOT NULL,
+    event      TEXT NOT NULL,
+    job_id     INTEGER NOT NULL,
+    name       TEXT NOT NULL,
+    machine    TEXT NOT NULL,
+    error_code INTEGER NOT NULL,
+    detail     TEXT NOT NULL,
+    noticed_at INTEGER NOT NULL
+);
+CREATE INDEX IF NOT EXISTS notices_by_topic ON notices (recipient, event, id);
+
 CREATE TABLE IF NOT EXISTS refusals (
     file_key   BLOB PRIMARY KEY,
     path       TEXT NOT NULL,
