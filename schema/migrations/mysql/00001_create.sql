@@ -96,7 +96,15 @@ CREATE TABLE IF NOT EXISTS ledger (
     adler32    VARBINARY(8) NOT NULL,
     work       BINARY(16) NOT NULL,      -- jobfile.Job.Work of the job that wrote it
     job_id     BIGINT NOT NULL,
-    written_at BIGINT NOT NULL
+    written_at BIGINT NOT NULL,
+    INDEX ledger_by_job (job_id)
+) ENGINE = InnoDB;
+
+-- The tables of rows for which a job's files have been deleted, so that none is obeyed twice.
+CREATE TABLE IF NOT EXISTS wipes (
+    job_id  BIGINT NOT NULL,
+    request BINARY(16) NOT NULL,
+    PRIMARY KEY (job_id, request)
 ) ENGINE = InnoDB;
 
 -- Attempts that may have left files which the ledger does not know. They outlive

@@ -93,6 +93,13 @@ CREATE TABLE IF NOT EXISTS ledger (
     job_id     INTEGER NOT NULL,
     written_at INTEGER NOT NULL
 ) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS ledger_by_job ON ledger (job_id);
+
+CREATE TABLE IF NOT EXISTS wipes (
+    job_id  INTEGER NOT NULL,
+    request BLOB NOT NULL,
+    PRIMARY KEY (job_id, request)
+) WITHOUT ROWID;
 
 CREATE TABLE IF NOT EXISTS unfinished (
     work     BLOB NOT NULL,
