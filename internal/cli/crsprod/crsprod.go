@@ -16,6 +16,7 @@ func Command() *cobra.Command {
 	}
 	root.PersistentFlags().Bool("json", false, "print JSON")
 	root.AddCommand()
+	root.AddCommand(deleteCommands()...)
 	return root
 }
 

@@ -1,0 +1,100 @@
+package crsprod
+
+import (
+	"fmt"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"crs/internal/cli"
+	"crs/internal/job"
+	"crs/internal/production"
+	"crs/schema"
+)
+
+// shownFiles is how many files are listed before a question.
+const shownFiles = 20
+
+// deleteReport tells what a deletion is about to do, and then what it did.
+type deleteReport struct {
+	production.Deleted
+	Served  int                 `json:"already"` // rows for which the table has been obeyed before
+	Planned []production.Doomed `json:"planned,omitempty"`
+	Kept    []keptFile          `json:"kept"`
+
+	cmd           *cobra.Command
+	dryRun        bool
+	rows          map[job.ID]string
+	files, inFarm int
+	bytes         uint64
+}
+
+type keptFile struct {
+	Row string `json:"row"`
+	production.Kept
+}
+
+func newDeleteReport(cmd *cobra.Command, dryRun bool) *deleteReport {
+	return &deleteReport{Kept: []keptFile{}, cmd: cmd, dryRun: dryRun, rows: map[job.ID]string{}}
+}
+
+func (r *deleteReport) printf(format string, args ...any) {
+	if !wantsJSON(r.cmd) {
+		fmt.Fprintln(r.cmd.OutOrStdout(), cli.Safe(fmt.Sprintf(format, args...)))
+	}
+}
+
+func (r *deleteReport) plan(row schema.ProductionRow, files []production.Doomed) {
+	if r.rows[row.Job] = row.ID; row.State.In(job.InFarm) {
+		r.inFarm++
+	}
+	for _, f := range files {
+		r.files, r.bytes = r.files+1, r.bytes+uint64(f.Size)
+		if r.dryRun || r.files <= shownFiles {
+			r.printf("%s: %s %s (%s)", row.ID, f.Store, f.Path, humanize.Bytes(uint64(f.Size)))
+		}
+	}
+	if r.dryRun && wantsJSON(r.cmd) {
+		r.Planned = append(r.Planned, files...)
+	}
+}
+
+func (r *deleteReport) showPlan() {
+	if !r.dryRun && r.files > shownFiles {
+		r.printf("and %d more, which --dry-run lists", r.files-shownFiles)
+	}
+	if r.Served > 0 {
+		r.printf("%s already done for this table; touch the file to do it again", english.Plural(r.Served, "row", ""))
+	}
+	if len(r.rows) > 0 {
+		r.printf("To delete: %s (%s) of %s", english.Plural(r.files, "file", ""), humanize.Bytes(r.bytes), english.Plural(len(r.rows), "row", ""))
+	}
+	if r.inFarm > 0 {
+		r.printf("To stop first: %s in the farm, with whatever is written by then", english.Plural(r.inFarm, "row", ""))
+	}
+}
+
+func (r *deleteReport) keep(k production.Kept) {
+	r.Kept = append(r.Kept, keptFile{r.rows[k.Job], k})
+	cli.Warnf(r.cmd, "row %s: %s", r.rows[k.Job], k)
+}
+
+// finish prints the result, in which the rows are now as outcome says. It fails if anything was kept.
+func (r *deleteReport) finish(outcome string) error {
+	if wantsJSON(r.cmd) {
+		if err := cli.PrintJSON(r.cmd.OutOrStdout(), r); err != nil {
+			return err
+		}
+	}
+	if !r.dryRun {
+		r.printf("%s deleted; %s %s", english.Plural(r.Files, "file", ""), english.Plural(r.Rows, "row", ""), outcome)
+	}
+	if r.Stale > 0 {
+		r.printf("Now stale, as made from those files: %s", english.Plural(r.Stale, "job", ""))
+	}
+	if len(r.Kept) > 0 {
+		return fmt.Errorf("%s not finished; see to what was kept, then repeat the command", english.Plural(len(r.rows)-r.Rows, "row is", "rows are"))
+	}
+	return nil
+}

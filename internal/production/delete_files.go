@@ -1,0 +1,155 @@
+package production
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"crs/internal/check"
+	"crs/internal/job"
+	"crs/jobfile"
+	"crs/schema"
+)
+
+// rowsAtOnce leaves most of a store's sessions to the jobs.
+const rowsAtOnce = 4
+
+var (
+	errStillInFarm = errors.New("its attempt has not left the farm; see that submitd runs, and repeat the command")
+	errRestarted   = errors.New("it was started again meanwhile")
+	errAlsoInput   = errors.New("it is also an input of the row, which could not run again without it")
+	errNotRecorded = errors.New("the ledger does not record it as written by this row")
+)
+
+// Doomed is a file that a deletion means to remove.
+type Doomed struct {
+	Store string `json:"store"`
+	Path  string `json:"path"`
+	Size  int64  `json:"size"`
+}
+
+// rowFiles is a row's job with its files, and then what became of them.
+type rowFiles struct {
+	*schema.Detail
+	products []schema.Product
+	logs     []logFile
+
+	gone     []schema.Product
+	logsGone int
+	kept     []Kept
+}
+
+func (d Deletion) survey(ctx context.Context, few []schema.Job) ([]*rowFiles, error) {
+	details, err := d.DB.Details(ctx, few)
+	if err != nil {
+		return nil, err
+	}
+	products, err := d.DB.Products(ctx, details)
+	rows := make([]*rowFiles, len(details))
+	for i, detail := range details {
+		rows[i] = &rowFiles{Detail: detail, products: products[detail.ID]}
+		if d.Logs {
+			rows[i].logs = logFiles(detail)
+		}
+	}
+	return rows, err
+}
+
+func (r *rowFiles) doomed() (files []Doomed) {
+	for _, p := range r.products {
+		files = append(files, Doomed{p.Store, p.Path, p.Sum.Size})
+	}
+	for _, l := range r.logs {
+		files = append(files, Doomed{l.Store, l.Path, l.size})
+	}
+	return files
+}
+
+func (d Deletion) deleteFew(ctx context.Context, stores *check.Stores, few []schema.Job, total *Deleted) error {
+	rows, err := d.survey(ctx, few)
+	if err != nil {
+		return err
+	}
+	var group errgroup.Group
+	group.SetLimit(rowsAtOnce)
+	for _, r := range rows {
+		group.Go(func() error { return r.delete(ctx, d.DB, stores) })
+	}
+	failure := group.Wait()
+
+	ctx = context.WithoutCancel(ctx) // What is gone is recorded even after a Ctrl-C.
+	var wipes []schema.Wiped
+	for _, r := range rows {
+		wipes = append(wipes, schema.Wiped{Attempt: r.last(), Gone: r.gone, Whole: failure == nil && len(r.kept) == 0})
+		total.Files += len(r.gone) + r.logsGone
+		for _, k := range r.kept {
+			d.Report(k)
+		}
+	}
+	finished, err := d.DB.RecordWipes(ctx, wipes, d.Again, d.Request)
+	total.Rows += len(finished)
+	return errors.Join(failure, err)
+}
+
+// delete removes the files that are the row's own, and notes the others. It fails only if the deletion can't go on.
+func (r *rowFiles) delete(ctx context.Context, db *schema.DB, stores *check.Stores) error {
+	if r.State == job.OnHold && r.InFarm() {
+		r.keep(jobfile.File{}, errStillInFarm)
+		return nil
+	}
+	var unchanged []schema.Product
+	for _, p := range r.products {
+		if slices.ContainsFunc(r.Description.Inputs, p.IsAt) {
+			r.keep(p.File, errAlsoInput)
+		} else if !r.keep(p.File, stores.Unchanged(ctx, p.Written)) {
+			unchanged = append(unchanged, p)
+		}
+	}
+	// Checksums take long enough for someone to have let the row go.
+	if rests, err := db.RestsAfter(ctx, r.last()); err != nil {
+		return err
+	} else if !rests {
+		r.keep(jobfile.File{}, errRestarted)
+		return nil
+	}
+	for _, p := range unchanged {
+		if !r.keep(p.File, stores.Delete(ctx, p.File)) {
+			r.gone = append(r.gone, p)
+		}
+	}
+	for _, l := range r.logs {
+		if !l.own {
+			r.keep(l.File, errLogChanged)
+		} else if err := os.Remove(l.Path); errors.Is(err, os.ErrNotExist) || !r.keep(l.File, err) {
+			r.logsGone++
+		}
+	}
+	r.noteStrangers(ctx, stores)
+	return ctx.Err()
+}
+
+// noteStrangers notes the files at the row's outputs that are not its own.
+func (r *rowFiles) noteStrangers(ctx context.Context, stores *check.Stores) {
+	recorded := map[jobfile.Digest]bool{}
+	for _, p := range r.products {
+		recorded[p.Place] = true
+	}
+	for _, f := range r.Description.Outputs {
+		if !f.InWorkDir() && !recorded[f.Key()] && stores.Has(ctx, f) {
+			r.keep(f, errNotRecorded)
+		}
+	}
+}
+
+// keep notes a file as kept if there is a reason, and reports whether there is.
+func (r *rowFiles) keep(f jobfile.File, reason error) bool {
+	if reason != nil {
+		r.kept = append(r.kept, Kept{r.ID, f.Store, f.Path, reason.Error()})
+	}
+	return reason != nil
+}
+
+func (r *rowFiles) last() job.Attempt { return job.Attempt{Job: r.ID, N: r.Attempt} }
