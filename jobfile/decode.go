@@ -91,9 +91,12 @@ func (p *parser) settings(s *section) *Job {
 		OnComplete: s.get("on_complete").text,
 		OnError:    s.get("on_error").text,
 		AutoRemove: p.boolean(s.get("auto_remove")),
+		KeepFailed: p.boolean(s.get("keep_failed")),
 		Notify:     p.notify(s.get("notify")),
 		Owner:      p.label(s.get("owner")),
 		Project:    p.label(s.get("project")),
+		Host:       p.host(s.get("host"), s.get("top")),
+		Top:        p.positive(s.get("top"), maxTop),
 		Comment:    s.get("comment").text,
 		Inserter:   p.site.User,
 		Resources: Resources{

@@ -34,8 +34,14 @@ func (j *Job) Digest() Digest {
 	if j.Owner != "" || j.Project != "" || j.Comment != "" {
 		e = e.number(-10).text(j.Owner).text(j.Project).text(j.Comment)
 	}
+	if j.Host != "" || j.Top != 0 {
+		e = e.number(-20).text(j.Host).number(int64(j.Top))
+	}
 	if j.Retries != nil {
 		e = e.number(-4).number(int64(*j.Retries))
+	}
+	if j.KeepFailed {
+		e = e.number(-20)
 	}
 	return e.sum()
 }

@@ -8,9 +8,9 @@ import (
 // iniKeys lists the keys of each kind of section.
 var iniKeys = [...][]string{
 	mainKind: {
-		"num_inputs", "num_outputs", "name", "queue", "priority", "reason", "max_tries", "retries", "on_complete", "on_error", "auto_remove",
+		"num_inputs", "num_outputs", "name", "queue", "priority", "reason", "max_tries", "retries", "on_complete", "on_error", "auto_remove", "keep_failed",
 		"owner", "project", "comment", "notify",
-		"cpus", "memory", "disk", "time_limit",
+		"cpus", "memory", "disk", "time_limit", "host", "top",
 	},
 	execKind:   {"exec", "args", "env", "stdout", "stderr", "gzip_output", "inputs", "outputs"},
 	inputKind:  {"type", "path", "name", "file", "size", "checksum"},

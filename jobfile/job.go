@@ -17,11 +17,14 @@ type Job struct {
 	OnComplete string    `json:"on_complete,omitempty"`
 	OnError    string    `json:"on_error,omitempty"`
 	AutoRemove bool      `json:"auto_remove,omitempty"`
+	KeepFailed bool      `json:"keep_failed,omitempty"` // its working directory
 	Notify     string    `json:"notify,omitempty"`
 	Owner      string    `json:"owner,omitempty"` // only if the job file names one
 	Project    string    `json:"project,omitempty"`
 	Comment    string    `json:"comment,omitempty"`
 	Resources  Resources `json:"resources,omitzero"`
+	Host       string    `json:"host,omitempty"` // the only machine to run on, in lower case
+	Top        int       `json:"top,omitempty"`  // how many of the fastest machines will do
 	Programs   []Program `json:"programs"`
 	Inputs     []File    `json:"inputs,omitempty"`
 	Outputs    []File    `json:"outputs,omitempty"`
@@ -85,6 +88,9 @@ type File struct {
 
 // Name is the last element of the file's path.
 func (f File) Name() string { return path.Base(f.Path) }
+
+// Partial is where an output goes when its job is archived.
+func (f File) Partial() File { return File{Store: f.Store, Path: f.Path + ".partial"} }
 
 // InWorkDir reports whether the file lives and dies with the job's working directory.
 func (f File) InWorkDir() bool { return f.Store == Unix && !path.IsAbs(f.Path) }

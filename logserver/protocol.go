@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"crs/internal/job"
+	"crs/internal/spool"
 )
 
 const (
@@ -41,6 +42,13 @@ const (
 	kindRelease                  // a request that ends a lease, or the wait for it
 	kindIntents                  // a request to keep intents
 	kindAnswer                   // the ID of a request: the lease is granted, or the intents are kept
+	kindOrder                    // a spool.Order, for the runner
+	kindNudge                    // an errand: pass on the attempt's orders
+	kindDecline                  // an errand: an order is not carried out
+	kindParcel                   // an errand: keep the chunks that follow
+	kindFetch                    // an errand: send what a halt saved, in chunks
+	kindChunk                    // the next bytes of a parcel, or none at its end
+	kindOutcome                  // the end of an errand
 )
 
 type hello struct {
@@ -62,7 +70,7 @@ type request struct {
 
 // message is a body that travels as JSON.
 type message interface {
-	hello | welcome | request | job.Progress
+	hello | welcome | request | job.Progress | spool.Order | errand
 }
 
 // frame travels as its kind, two bytes of length, and its body.

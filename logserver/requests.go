@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"crs/internal/job"
+	"crs/internal/spool"
 )
 
 const (
@@ -24,6 +25,8 @@ const (
 	pingInterval = 10 * time.Second
 	// intentsPerFrame fit into maxBody.
 	intentsPerFrame = 25
+	// maxOrders may wait for the runner at one time.
+	maxOrders = 64
 )
 
 // ErrAway means that the server could not be reached.
@@ -48,6 +51,9 @@ type requests struct {
 	refused atomic.Bool   // the server has said that the attempt is not open
 	alone   chan struct{} // a semaphore of one, which stands in for an absent server
 
+	orders    chan spool.Order
+	hadOrders map[spool.Order]bool // only for listen
+
 	mu           sync.Mutex
 	line         *line         // nil between connections
 	changed      chan struct{} // closed and replaced when line or patientUntil changes
@@ -60,6 +66,7 @@ func newRequests(patience time.Duration) *requests {
 	return &requests{
 		alone: make(chan struct{}, 1), changed: make(chan struct{}), patientUntil: time.Now().Add(patience),
 		answered: map[uint64]chan struct{}{}, inUse: map[uint64]string{},
+		orders: make(chan spool.Order, maxOrders), hadOrders: map[spool.Order]bool{},
 	}
 }
 
@@ -205,6 +212,9 @@ func (r *requests) listen(l *line) {
 			return
 		}
 		l.heard.Add(1)
+		if order, err := decode[spool.Order](f, kindOrder); err == nil {
+			r.takeOrder(order)
+		}
 		if answer, err := decode[request](f, kindAnswer); err == nil {
 			r.mu.Lock()
 			signal(r.answered[answer.ID])

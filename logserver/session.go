@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"crs/internal/job"
@@ -25,6 +26,9 @@ type session struct {
 	attempt   job.Attempt
 	offset    int64 // where the attempt's part of the job's log begins
 	received  int64 // how much of that part precedes the next frame
+
+	welcomed   atomic.Bool // so other sessions may write to it
+	keepFailed int64       // the spec's
 
 	limits map[string]int // on transfers, by store
 	mine   map[uint64]*lease
@@ -44,6 +48,8 @@ func (s *session) run(ctx context.Context) error {
 	if err := s.greet(first); err != nil {
 		return err
 	}
+	s.welcomed.Store(true)
+	s.passOrders(s)
 	for {
 		f, err := readFrame(s.conn)
 		if err != nil {
@@ -63,6 +69,8 @@ func (s *session) run(ctx context.Context) error {
 			err = s.takeRelease(f)
 		case kindIntents:
 			err = s.takeIntents(f)
+		case kindNudge, kindDecline, kindParcel, kindFetch:
+			err = s.takeErrand(f)
 		case kindPing:
 			err = writeFrame(s.conn, frame{kind: kindPing})
 		}
@@ -103,7 +111,7 @@ func (s *session) authorise(token string) error {
 		s.limits[name] = store.TransferLimit()
 	}
 	size, err := s.Logs.Size(s.attempt.Job)
-	s.offset = spec.Logserver.Offset
+	s.offset, s.keepFailed = spec.Logserver.Offset, spec.KeepFailed
 	s.received = max(0, size-s.offset)
 	return err
 }

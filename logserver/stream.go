@@ -46,7 +46,7 @@ func (c *Client) converse(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	have, err := c.greet(conn)
+	have, err := greet(conn, hello{c.attempt, c.to.Token})
 	if err != nil {
 		return err
 	}
@@ -69,8 +69,8 @@ func (c *Client) converse(ctx context.Context) error {
 }
 
 // greet returns how much of the log the server has.
-func (c *Client) greet(conn *tls.Conn) (int64, error) {
-	if err := writeMessage(conn, kindHello, hello{c.attempt, c.to.Token}); err != nil {
+func greet(conn *tls.Conn, h hello) (int64, error) {
+	if err := writeMessage(conn, kindHello, h); err != nil {
 		return 0, err
 	}
 	answer, err := readFrame(conn)

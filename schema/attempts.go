@@ -130,7 +130,8 @@ type Verdict struct {
 }
 
 func (t *tx) pronounce(j *Job, v Verdict) bool {
-	if !j.State.In(job.InFarm) || !t.move(j, v.State, t.now) {
+	overtakesKill := j.State == job.Killed && v.State == job.Archived
+	if !j.State.In(job.InFarm) && !overtakesKill || !t.move(j, v.State, t.now) {
 		return false
 	}
 	j.Failure, j.Tally = Failure(v.Failure), v.Tally

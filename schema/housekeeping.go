@@ -68,7 +68,7 @@ func (db *DB) WhileFinished(ctx context.Context, ids []job.ID, before time.Time,
 		}
 		for _, id := range ids {
 			j := jobs[id]
-			finished := j == nil || j.State.In(job.Ended) && j.State != job.Held && j.ChangedAt.Before(before)
+			finished := j == nil || j.State.In(job.Ended) && j.State != job.Held && j.State != job.Halted && j.ChangedAt.Before(before)
 			if finished && !slices.Contains(open, id) {
 				if err := do(id); err != nil {
 					return err

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"crs/internal/job"
+	"crs/jobfile"
 )
 
 const insertLedger = `REPLACE INTO ledger (file_key, store, path, size, adler32, work, job_id, written_at)`
@@ -13,6 +14,10 @@ const insertLedger = `REPLACE INTO ledger (file_key, store, path, size, adler32,
 func ledgerRows(o Outcome, now Time) (rows []row) {
 	work := key(o.Description.Work())
 	for n, f := range o.Description.Outputs {
+		if sum, archived := o.Partials[n]; archived {
+			p := f.Partial()
+			rows = append(rows, row{key(p.Key()), p.Store, p.Path, sum.Size, clip(sum.Adler32, 8), work, o.Job, now})
+		}
 		if n >= len(o.Outputs) || f.InWorkDir() {
 			continue
 		}
@@ -26,6 +31,11 @@ func ledgerRows(o Outcome, now Time) (rows []row) {
 // OwnOutputs returns what the same work has written before at the outputs of
 // attempts, by job and number of output.
 func (db *DB) OwnOutputs(ctx context.Context, attempts []OpenAttempt) (map[job.ID]map[int]job.Sum, error) {
+	return db.OwnAt(ctx, attempts, func(f jobfile.File) jobfile.File { return f })
+}
+
+// OwnAt is OwnOutputs for places that follow from the outputs.
+func (db *DB) OwnAt(ctx context.Context, attempts []OpenAttempt, at func(jobfile.File) jobfile.File) (map[job.ID]map[int]job.Sum, error) {
 	type place struct {
 		attempt OpenAttempt
 		n       int
@@ -34,7 +44,7 @@ func (db *DB) OwnOutputs(ctx context.Context, attempts []OpenAttempt) (map[job.I
 	var keys []key
 	for _, a := range attempts {
 		for n, f := range a.Description.Outputs {
-			k := key(f.Key())
+			k := key(at(f).Key())
 			places[k], keys = place{a, n}, append(keys, k)
 		}
 	}

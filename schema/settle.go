@@ -15,6 +15,9 @@ type Outcome struct {
 	Steps           []job.Progress
 	Inputs, Outputs []job.FileResult
 	Usage           job.Usage
+	// Obeyed is HALTED or ARCHIVED if the attempt stopped by order, and Partials what it archived, by output.
+	Obeyed   job.State
+	Partials map[int]job.Sum
 	// Untidy says that the attempt may have left files that Outputs does not tell of, and Intents which.
 	Untidy  bool
 	Intents []job.Intent
@@ -72,6 +75,9 @@ func (l *Leader) Settle(ctx context.Context, outcomes []Outcome, cursor string) 
 			return err
 		}
 		if err := t.exec(`UPDATE installation SET farm_cursor = ?`, cursor); err != nil {
+			return err
+		}
+		if err := t.notifyOfOrders(judged); err != nil {
 			return err
 		}
 		return t.conclude(judged, descriptions)

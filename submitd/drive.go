@@ -12,6 +12,7 @@ import (
 // parked, and released only once its ticket is in the database, so a submit
 // whose outcome is unknown can never lead to a second run.
 func (s *scheduler) driveFarm(ctx context.Context) error {
+	s.placeAttempts()
 	s.release()
 	s.remove()
 	s.countSlots()
@@ -25,14 +26,14 @@ func (s *scheduler) driveFarm(ctx context.Context) error {
 
 func (s *scheduler) release() {
 	p := &s.pool
-	if len(p.toRelease) == 0 || !p.release.free(s.now) {
+	if !p.counted() || !p.release.free(s.now) {
 		return
 	}
-	batch := p.toRelease.first(maxSubmit)
-	tickets := make([]farm.Ticket, len(batch))
-	for i, a := range batch {
-		tickets[i] = farm.Ticket(a.Ticket)
+	batch := p.toRelease.unbarred().first(maxSubmit)
+	if len(batch) == 0 {
+		return
 	}
+	tickets := ticketsOf(batch)
 	s.launch(&p.release, func(ctx context.Context) error { return s.farm.Release(ctx, tickets) }, func(err error) error {
 		if err == nil {
 			for _, a := range batch {
@@ -43,9 +44,20 @@ func (s *scheduler) release() {
 	})
 }
 
+func ticketsOf(attempts []*attempt) []farm.Ticket {
+	tickets := make([]farm.Ticket, len(attempts))
+	for i, a := range attempts {
+		tickets[i] = farm.Ticket(a.Ticket)
+	}
+	return tickets
+}
+
 func (s *scheduler) remove() {
 	p := &s.pool
 	if len(p.toRemove) == 0 || !p.remove.free(s.now) {
+		return
+	}
+	if s.spareArchiving(); len(p.toRemove) == 0 {
 		return
 	}
 	tickets := slices.Sorted(maps.Keys(p.toRemove))
@@ -60,6 +72,9 @@ func (s *scheduler) remove() {
 	})
 }
 
+// counted reports whether the first count of the farm's machines has come, or has failed.
+func (p *pool) counted() bool { return !p.nextCount.IsZero() || p.count.pause > 0 }
+
 func (s *scheduler) countSlots() {
 	p := &s.pool
 	if s.now.Before(p.nextCount) || !p.count.free(s.now) {
@@ -73,7 +88,7 @@ func (s *scheduler) countSlots() {
 		if err == nil {
 			p.slots, p.nextCount = slots, s.now.Add(s.cfg.Farm.CheckInterval.Duration)
 			p.room = s.running() + slots.Free
-			s.health.pool = slots.Machines
+			s.reviewHosts()
 			s.reconsiderTooBig()
 		}
 		return nil

@@ -51,7 +51,7 @@ func (s *site) keepHouse(ctx context.Context, db *schema.DB) {
 func (s *site) expireLogs(ctx context.Context, db *schema.DB, before time.Time) error {
 	return s.logs.Expire(ctx, before, func(old []job.ID) error {
 		for ids := range slices.Chunk(old, logsPerTurn) {
-			if err := db.WhileFinished(ctx, ids, before, func(id job.ID) error { return os.Remove(s.logs.Path(id)) }); err != nil {
+			if err := db.WhileFinished(ctx, ids, before, s.logs.Remove); err != nil {
 				return err
 			}
 		}

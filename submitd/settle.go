@@ -80,10 +80,13 @@ func (s *site) collect(d departed) (schema.Outcome, []jobfile.File, error) {
 		line, _, _ := strings.Cut(string(crash), "\n")
 		d.reason += "; crs_run said: " + line
 	}
+	if d.obeyed() == job.Archived && d.overruled.State == job.Killed {
+		d.overruled = schema.Verdict{}
+	}
 	o := schema.Outcome{
 		OpenAttempt: d.OpenAttempt, Verdict: cmp.Or(d.overruled, schema.Verdict{Failure: d.failure(), Machine: cmp.Or(d.result.Machine, d.machine)}),
 		Steps: d.result.Steps, Inputs: d.result.Inputs, Outputs: d.result.Outputs, Usage: d.result.Usage,
-		Untidy: d.result.Untidy, Intents: d.result.Intents,
+		Untidy: d.result.Untidy, Intents: d.result.Intents, Obeyed: d.obeyed(), Partials: d.result.Partials,
 	}
 	note := ""
 	if o.State != "" || o.Failure.Code == job.CodeFarm {
@@ -94,6 +97,9 @@ func (s *site) collect(d departed) (schema.Outcome, []jobfile.File, error) {
 	}
 	if err := s.logs.Finish(s.spool, d.Attempt, note); err != nil {
 		return o, nil, err
+	}
+	if d.result.State == job.Done && o.State == "" && d.N > 1 {
+		_ = s.logs.DiscardHalted(d.Job) // or else it goes with the log
 	}
 	if d.result.State == "" && d.Ticket != "" {
 		o.Untidy = true
@@ -116,7 +122,7 @@ func (s *scheduler) judgeOutcomes(ctx context.Context, outcomes []schema.Outcome
 	verdicts, err := s.decide(ctx, ids, trials)
 	for i, o := range outcomes {
 		if v, ok := verdicts[o.Job]; ok {
-			v.Machine = o.Machine
+			v.State, v.Machine = cmp.Or(o.Obeyed, v.State), o.Machine
 			outcomes[i].Verdict = v
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"slices"
+	"time"
 
 	"crs/internal/farm"
 	"crs/internal/job"
@@ -20,10 +21,11 @@ const maxSubmit = 1000
 
 func (s *scheduler) submit(ctx context.Context) error {
 	p := &s.pool
-	if len(p.unsent) == 0 || p.inDoubt || !p.submit.free(s.now) {
+	unsent := p.unsent.unbarred()
+	if len(unsent) == 0 || p.inDoubt || !p.counted() || !p.submit.free(s.now) {
 		return nil
 	}
-	batch := p.withoutRivals(nextBatch(p.unsent))
+	batch := p.withoutRivals(nextBatch(unsent))
 	if len(batch) == 0 {
 		return nil
 	}
@@ -31,20 +33,19 @@ func (s *scheduler) submit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, a := range batch {
-		a.sending = true
+	places := make([]farm.Place, len(batch))
+	for i, a := range batch {
+		a.sending, a.told, a.toldAt, places[i] = true, []*farm.Place{a.want}, s.now, *a.want
 	}
 	var tickets []farm.Ticket
-	avoid := s.health.avoided()
 	s.launch(&p.submit, func(ctx context.Context) (err error) {
-		tickets, err = s.send(ctx, specs, avoid)
+		tickets, err = s.send(ctx, specs, places)
 		return err
 	}, func(err error) error {
 		if err != nil {
 			s.refused(batch, err)
 			return nil
 		}
-		p.unsteered = p.unsteered || !slices.Equal(avoid, p.steered)
 		return s.accepted(ctx, batch, tickets)
 	})
 	return nil
@@ -103,11 +104,11 @@ func (s *scheduler) specs(ctx context.Context, batch []*attempt) ([]spool.Spec, 
 			Attempt: a.Attempt, Name: a.Name, Job: *a.Description, Stores: stores, Own: own[a.Job], Unfinished: unfinished[a.Job],
 		}
 	}
-	return specs, nil
+	return specs, s.provideForOrders(ctx, open, specs)
 }
 
 // send puts specs in the spool and submits them.
-func (s *site) send(ctx context.Context, specs []spool.Spec, avoid []string) ([]farm.Ticket, error) {
+func (s *site) send(ctx context.Context, specs []spool.Spec, places []farm.Place) ([]farm.Ticket, error) {
 	endpoint, err := logserver.Endpoint(s.cfg.Home.Logserver())
 	if err != nil {
 		return nil, err
@@ -122,7 +123,7 @@ func (s *site) send(ctx context.Context, specs []spool.Spec, avoid []string) ([]
 		if err := s.spool.Create(spec); err != nil {
 			return nil, err
 		}
-		requests[i] = farm.Request{Attempt: spec.Attempt, Dir: s.spool.Dir(spec.Attempt), Resources: spec.Job.Resources, Avoid: avoid}
+		requests[i] = farm.Request{Attempt: spec.Attempt, Dir: s.spool.Dir(spec.Attempt), Resources: spec.Job.Resources, Place: places[i]}
 	}
 	return s.farm.Submit(ctx, requests)
 }
@@ -159,6 +160,7 @@ func (s *scheduler) refused(batch []*attempt, err error) {
 	for _, a := range batch {
 		atFault := len(batch) == 1 && a.refusals > 1 && a.refusedAt < p.submitted
 		a.sending, a.refusals, a.refusedAt = false, a.refusals+1, p.submitted
+		a.told, a.toldAt = nil, time.Time{} // whatever the farm has of it stays parked
 		if a.unwanted || atFault {
 			a.reason = err.Error()
 			delete(p.unsent, a.Job)

@@ -16,10 +16,10 @@ type ending struct {
 	kind   job.Kind     // the farm's
 }
 
-// failure says what went wrong with an attempt that left the farm by itself. It is zero only for a result of DONE.
+// failure says what went wrong with an attempt that left the farm by itself. It is zero only for a result of DONE, HALTED or ARCHIVED.
 func (e ending) failure() job.Failure {
 	switch r := e.result; {
-	case r.State == job.Done:
+	case r.State == job.Done, e.obeyed() != "":
 		return job.Failure{}
 	case r.State == job.Error && r.Failure.Failed():
 		return r.Failure
@@ -30,6 +30,14 @@ func (e ending) failure() job.Failure {
 		return farmFailure("stopped from outside CRS", e.reason).Of(e.kind)
 	}
 	return farmFailure("left the farm without a result", e.reason).Of(e.kind)
+}
+
+// obeyed returns the state in which an order has left the attempt, if one has.
+func (e ending) obeyed() job.State {
+	if state := e.result.State; state == job.Halted || state == job.Archived {
+		return state
+	}
+	return ""
 }
 
 // interruption says what went wrong with an attempt that the farm has held or evicted.

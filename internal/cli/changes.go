@@ -39,7 +39,8 @@ var (
 	reset = change{
 		verb: "reset", past: "reset", to: job.Created, from: job.Stopped,
 		already: []job.State{job.Created},
-		rule:    "only a job that is HELD, KILLED or ERROR can be reset",
+		rule:    "only a job that is HELD, KILLED or ERROR can be reset, or one that is HALTED or ARCHIVED",
+		act:     resetAndDiscard,
 	}
 	kill = change{
 		verb: "kill", past: "killed", to: job.Killed, from: job.Killed.Sources(),

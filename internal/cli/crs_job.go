@@ -6,6 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"crs/internal/spool"
 )
 
 // jobOptions are the options of all of crs_job's verbs.
@@ -13,6 +15,7 @@ type jobOptions struct {
 	insertOptions
 	changeOptions
 	selector selectorOptions
+	lookTo   string
 	follow   bool
 }
 
@@ -32,6 +35,8 @@ func (o *jobOptions) verbs() []verb {
 	}
 	log := onJobs("log", "print the log of one job", o.log)
 	log.options = []string{"follow"}
+	look := onJobs("look", "copy the outputs and stdout so far of one running job", o.look)
+	look.options = []string{"to", "timeout"}
 	return []verb{
 		{"create", "c", "create jobs from job files", inserting, o.fromFiles(false)},
 		{"insert", "", "create jobs and submit them", slices.Concat(inserting, []string{"wait", "timeout"}), o.fromFiles(true)},
@@ -41,6 +46,9 @@ func (o *jobOptions) verbs() []verb {
 		onJobs("change", "give jobs another queue or other resources", o.change, amending...),
 		onJobs("accept", "make HELD, KILLED and ERROR jobs DONE, if their outputs are in place", o.work(accept), "force", "verbose"),
 		onJobs("kill", "stop jobs, and leave them KILLED", o.work(kill), "force", "verbose"),
+		onJobs("halt", "stop running jobs, and save their working directories", o.stopping(halt, spool.Halt), "force", "verbose", "timeout"),
+		onJobs("restart", "continue HALTED jobs", o.work(restart), "force", "verbose"),
+		onJobs("archive", "stop running jobs, and export what exists as NAME.partial", o.stopping(archive, spool.Archive), "force", "verbose", "timeout"),
 		onJobs("destroy", "stop jobs and forget them; logs and outputs stay", o.work(destroy), "force", "verbose"),
 		onJobs("stat", "list jobs, one to a line", o.stat, "verbose"),
 		onJobs("long", "describe jobs", o.long, "verbose"),
@@ -48,6 +56,8 @@ func (o *jobOptions) verbs() []verb {
 		onJobs("errors", "group failed jobs by cause and by machine", o.errors, "verbose"),
 		onJobs("why", "say what each job waits for", o.why),
 		log,
+		look,
+		{"setup", "", "given ID and DIR: build the working directory and a script, to run a job by hand", nil, o.setup},
 		onJobs("wait", "wait for jobs, and fail unless all are DONE", o.wait, "timeout"),
 	}
 }
@@ -88,6 +98,7 @@ Without a selector, -stat, -long, -errors, -why and -wait take every job; a chan
 	registerAmendFlags(cmd)
 	o.insertOptions.register(cmd)
 	cmd.Flags().BoolVar(&o.follow, "follow", false, "with -log: print new lines until the job ends")
+	cmd.Flags().StringVar(&o.lookTo, "to", "", "with -look: copy into this new `FOLDER`")
 	return cmd
 }
 

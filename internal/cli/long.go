@@ -23,8 +23,11 @@ const bnlTime = "Jan 02 2006 15:04:05"
 type longJob struct {
 	schema.Job
 	Log        string            `json:"log"`
+	Saved      []string          `json:"working_directories,omitempty"`
 	Accepted   schema.Acceptance `json:"accepted,omitzero"`
 	Reason     string            `json:"reason,omitempty"`
+	Comment    string            `json:"comment,omitempty"`
+	Notify     string            `json:"notify,omitempty"`
 	MaxTries   int               `json:"max_tries"`
 	AutoRemove bool              `json:"auto_remove"`
 	OnComplete string            `json:"on_complete,omitempty"`
@@ -60,7 +63,9 @@ func (f *format) long(cmd *cobra.Command, in *Installation, s *selection) error 
 				return err
 			}
 			for _, d := range details {
-				if err := out.Add(newLongJob(d, in.logs().Path(d.ID))); err != nil {
+				j := newLongJob(d, in.logs().Path(d.ID))
+				j.Saved = in.savedDirectories(d.ID)
+				if err := out.Add(j); err != nil {
 					return err
 				}
 			}
@@ -75,6 +80,7 @@ func newLongJob(d *schema.Detail, log string) longJob {
 	j := d.Description
 	return longJob{
 		Job: d.Job, Log: log, Accepted: d.Accepted, Reason: j.Reason, MaxTries: j.MaxTries, AutoRemove: j.AutoRemove, OnComplete: j.OnComplete, OnError: j.OnError,
+		Comment: j.Comment, Notify: j.Notify,
 		Resources: j.Resources, Programs: j.Programs, Inputs: longFiles(j.Inputs, d.Inputs), Outputs: longFiles(j.Outputs, d.Outputs),
 		Attempts: append([]schema.Attempt{}, d.Attempts...), History: d.Changes,
 	}
@@ -153,6 +159,14 @@ func (j longJob) stream(path string, gzip bool) string {
 // printMore writes what -verbose adds.
 func (j longJob) printMore(w io.Writer) {
 	fmt.Fprintf(w, "Log: %s\n", Safe(j.Log))
+	for _, path := range j.Saved {
+		fmt.Fprintf(w, "Working directory: %s\n", Safe(path))
+	}
+	for _, line := range [][2]string{{"Owner", j.Owner}, {"Project", j.Project}, {"Production", j.Production}, {"Comment", j.Comment}, {"Notify", j.Notify}} {
+		if line[1] != "" {
+			fmt.Fprintf(w, "%s: %s\n", line[0], j.freeText(line[1]))
+		}
+	}
 	if j.Priority != jobfile.DefaultPriority || j.Reason != "" {
 		fmt.Fprintf(w, "Priority: %d (%s)\n", j.Priority, j.freeText(cmp.Or(j.Reason, "no reason given")))
 	}

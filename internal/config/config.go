@@ -20,6 +20,8 @@ type Config struct {
 	Callbacks Callbacks `toml:"callbacks"`
 	Logs      Logs      `toml:"logs"`
 	Retry     Retry     `toml:"retry"`
+	Insert    Insert    `toml:"insert"`
+	Mail      Mail      `toml:"mail"`
 	// Stores has the built-in stores too. Its names are in upper case.
 	Stores map[string]storage.Config `toml:"store"`
 }
@@ -75,9 +77,17 @@ type Callbacks struct {
 	Parallel  int      `toml:"parallel"`
 }
 
+// Insert is the [insert] table.
+type Insert struct {
+	NameCheck          []string `toml:"name_check"`
+	NameCheckTimeLimit Duration `toml:"name_check_time_limit"`
+}
+
 // Logs is the [logs] table.
 type Logs struct {
-	Keep Duration `toml:"keep"`
+	Keep           Duration `toml:"keep"`
+	KeepFailed     bool     `toml:"keep_failed"`
+	KeepFailedSize Size     `toml:"keep_failed_size"`
 }
 
 // Duration is a length of time, written like "90s" or "1h30m".
@@ -101,8 +111,10 @@ func defaults(home Home) *Config {
 			PollInterval: Duration{Duration: 30 * time.Second}, Timeout: Duration{Duration: 10 * time.Minute}, Deadline: Duration{Duration: 12 * time.Hour},
 		},
 		Callbacks: Callbacks{TimeLimit: Duration{Duration: 5 * time.Minute}, Parallel: 8},
-		Logs:      Logs{Keep: Duration{Duration: 30 * 24 * time.Hour}},
+		Logs:      Logs{Keep: Duration{Duration: 30 * 24 * time.Hour}, KeepFailedSize: Size{1 << 30}},
 		Retry:     defaultRetry,
+		Insert:    Insert{NameCheckTimeLimit: Duration{Duration: time.Minute}},
+		Mail:      defaultMail(),
 	}
 }
 

@@ -24,6 +24,9 @@ type attempt struct {
 	inputs  []*file
 	outputs []*file
 
+	program   int  // the one that runs, or is next
+	restarted bool // that one has run before
+
 	retryFor  time.Duration // in this step, for a store that does not say
 	declared  []job.Intent  // before the renames
 	leftovers []*file       // of unfinished attempts, to remove after the export
@@ -46,10 +49,11 @@ func newAttempt(spec spool.Spec, client *logserver.Client) *attempt {
 		client: client,
 		stores: map[string]*storage.Guarded{},
 		result: spool.Result{
-			Attempt: spec.Attempt,
-			Machine: machine,
-			Inputs:  slices.Repeat(untouched, len(spec.Job.Inputs)),
-			Outputs: slices.Repeat(untouched, len(spec.Job.Outputs)),
+			Attempt:  spec.Attempt,
+			Machine:  machine,
+			Inputs:   slices.Repeat(untouched, len(spec.Job.Inputs)),
+			Outputs:  slices.Repeat(untouched, len(spec.Job.Outputs)),
+			Partials: map[int]job.Sum{},
 		},
 	}
 	a.log.printf("attempt %s of %q on %s", spec.Attempt, spec.Name, machine)
@@ -57,7 +61,7 @@ func newAttempt(spec spool.Spec, client *logserver.Client) *attempt {
 }
 
 // run takes the attempt through its steps, in a new folder under dir.
-func (a *attempt) run(ctx context.Context, dir string) error {
+func (a *attempt) run(ctx context.Context, dir string) (err error) {
 	// The time limit spares the export, which would throw finished work away.
 	limited := ctx
 	if limit := a.spec.Job.Resources.TimeLimit; limit > 0 {
@@ -75,10 +79,17 @@ func (a *attempt) run(ctx context.Context, dir string) error {
 	if err := a.importInputs(limited); err != nil {
 		return a.orTimeLimit(limited, "the import", err)
 	}
+	a.noteImported()
+	if a.spec.Resume {
+		if err := a.restore(limited); err != nil {
+			return a.orTimeLimit(limited, "the import", err)
+		}
+	}
 
 	a.step(job.Running)
+	defer func() { a.keepIfFailed(ctx, err) }()
 	defer a.accountInPlace(context.WithoutCancel(ctx))
-	if err := a.runPrograms(limited); err != nil {
+	if err := a.runPrograms(ctx, limited); err != nil {
 		return err
 	}
 
@@ -98,6 +109,11 @@ func (a *attempt) setUp(ctx context.Context, dir string) (err error) {
 	if a.workDir, err = os.MkdirTemp(dir, "work"); err != nil {
 		return failure{job.Failf(job.CodeIO, "the working directory could not be made").Of(job.KindWorker), err}
 	}
+	return a.furnish(ctx)
+}
+
+// furnish readies the environment, the stores and the files' places.
+func (a *attempt) furnish(ctx context.Context) error {
 	a.log.printf("working directory %q", a.workDir)
 	if err := completeEnvironment(ctx, a.workDir); err != nil {
 		return fail(job.CodeIO, "the environment could not be set", err)
@@ -123,12 +139,16 @@ func (a *attempt) leaseOf(store string) storage.Lease {
 	}
 }
 
-func (a *attempt) cleanUp() {
+func (a *attempt) closeStores() {
 	for name, store := range a.stores {
 		if err := store.Close(); err != nil {
 			a.log.printf("closing store %s: %v", name, err)
 		}
 	}
+}
+
+func (a *attempt) cleanUp() {
+	a.closeStores()
 	if err := removeTree(a.workDir); err != nil {
 		a.log.printf("removing the working directory: %v", err)
 	}
@@ -144,7 +164,10 @@ func (a *attempt) orTimeLimit(ctx context.Context, what string, err error) error
 
 // end turns what run returned into the result's state.
 func (a *attempt) end(ctx context.Context, err error) {
-	switch {
+	switch state, ordered := errors.AsType[obeyed](err); {
+	case ordered:
+		a.result.State = job.State(state)
+		a.log.printf("%s", state)
 	case err == nil:
 		a.result.State = job.Done
 		a.log.printf("DONE")

@@ -50,6 +50,9 @@ func (a *attempt) variables(p jobfile.Program) map[string]string {
 		"CRS_JOB_ID":   strconv.FormatInt(int64(a.spec.Attempt.Job), 10),
 		"CRS_JOB_NAME": a.spec.Name,
 	}
+	if a.restarted {
+		vars["CRS_RESTART"] = "1"
+	}
 	addFiles := func(prefix string, files []*file, seen []int) {
 		for i, n := range seen {
 			name := prefix + strconv.Itoa(i)
@@ -68,7 +71,7 @@ func (a *attempt) variables(p jobfile.Program) map[string]string {
 }
 
 // reserved matches the variables that only some programs get, and that none may therefore inherit.
-var reserved = regexp.MustCompile(`^((ACTUAL_)?(IN|OUT)PUT\d+|STD_(OUT|ERR)|CRS_STD(OUT|ERR)_DIR)=`)
+var reserved = regexp.MustCompile(`^((ACTUAL_)?(IN|OUT)PUT\d+|STD_(OUT|ERR)|CRS_STD(OUT|ERR)_DIR|CRS_RESTART)=`)
 
 // command returns the command line and the whole environment of a program.
 func (a *attempt) command(p jobfile.Program) (command, error) {

@@ -27,6 +27,8 @@ type upload struct {
 	sum     job.Sum
 	replace bool
 
+	partialOf *file // the output, if this is an archive of it
+
 	littered bool // something may lie at temp
 	inDoubt  bool // the file may have its final name, although the result does not say so
 }
@@ -80,7 +82,7 @@ func (a *attempt) intents(uploads []*upload) (intents []job.Intent) {
 }
 
 func (a *attempt) checkDestination(ctx context.Context, up *upload) (err error) {
-	if up.replace = up.inPlace(); !up.replace { // the program's symlink
+	if up.replace = up.inPlace() && up.partialOf == nil; !up.replace { // the program's symlink
 		up.replace, err = a.mustReplace(ctx, up.file)
 	}
 	return err

@@ -22,7 +22,9 @@ type file struct {
 	listed job.Sum     // of an input: what its store says of it
 	own    job.Sum     // of an output: what this job wrote there before, if anything
 	found  int64       // of an output: the size of the file that was last seen at its destination
-	stale  fs.FileInfo // of a UNIX output: what lay there when the programs started, if anything
+	stale  fs.FileInfo // of a UNIX output or a copied input: what lay there when the programs started, if anything
+
+	resumed bool // of a UNIX output: a halted attempt began it
 }
 
 // inPlace reports whether the programs use the file where it is.

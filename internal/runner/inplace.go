@@ -24,7 +24,9 @@ func (a *attempt) prepareInPlace(ctx context.Context) error {
 		if err := a.clearInPlace(ctx, out); err != nil {
 			return out.fail(job.CodeExport, err)
 		}
-		out.stale, _ = os.Stat(out.local) // nil if there is nothing
+		if !out.resumed {
+			out.stale, _ = os.Stat(out.local) // nil if there is nothing
+		}
 		if out.stale == nil {
 			intents = append(intents, job.Intent{Output: out.n, Since: time.Now()})
 		}
@@ -33,8 +35,8 @@ func (a *attempt) prepareInPlace(ctx context.Context) error {
 }
 
 // clearInPlace deals with what lies where the programs will write. This job's
-// own earlier file goes, lest a program add to it or refuse to start. Any other
-// stays, since the programs may fail or mean to read it.
+// own earlier file goes, lest a program add to it or refuse to start, unless the job
+// resumes. Any other stays, since the programs may fail or mean to read it.
 func (a *attempt) clearInPlace(ctx context.Context, out *file) error {
 	if exists, err := a.mustReplace(ctx, out); !exists { // asked again, as the import may have taken hours
 		return err
@@ -47,6 +49,9 @@ func (a *attempt) clearInPlace(ctx context.Context, out *file) error {
 		if own, err := a.isOwn(ctx, out, info.Size()); !own {
 			return err
 		}
+	}
+	if out.resumed = a.spec.Resume; out.resumed {
+		return nil
 	}
 	a.log.printf("%s: removing %q, which an earlier attempt wrote", out.label, out.Path)
 	out.result.Sum = job.Sum{}

@@ -14,8 +14,8 @@ import (
 	"crs/jobfile"
 )
 
-// runPrograms runs each program in turn, until one fails.
-func (a *attempt) runPrograms(ctx context.Context) (err error) {
+// runPrograms runs each program in turn, until one fails. limited is ctx with the time limit.
+func (a *attempt) runPrograms(ctx, limited context.Context) (err error) {
 	streams := &streams{log: a.log, spared: slices.Concat(a.inputs, a.outputs)}
 	defer func() {
 		if closeErr := streams.close(); closeErr != nil && err == nil {
@@ -32,16 +32,19 @@ func (a *attempt) runPrograms(ctx context.Context) (err error) {
 			return fail(job.CodeIO, fmt.Sprintf("the stdout or stderr of exec-%d could not be opened", n), err)
 		}
 	}
-	if err := streams.start(); err != nil {
+	if err := streams.start(a.spec.Resume); err != nil {
 		return fail(job.CodeIO, "a stdout or stderr file could not be emptied", err)
 	}
-	for n, p := range programs {
-		label := fmt.Sprintf("exec-%d", n)
-		if err := a.runProgram(ctx, label, p, outs[n]); err != nil {
-			return a.orTimeLimit(ctx, label, err)
+	return a.underOrders(ctx, limited, streams, func(ctx context.Context) error {
+		for ; a.program < len(programs); a.program++ {
+			label := fmt.Sprintf("exec-%d", a.program)
+			if err := a.runProgram(ctx, label, programs[a.program], outs[a.program]); err != nil {
+				return a.orTimeLimit(ctx, label, err)
+			}
+			a.restarted = false
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
 func (a *attempt) runProgram(ctx context.Context, label string, p jobfile.Program, out stdio) error {

@@ -78,10 +78,10 @@ func (s *streams) refuseJobFile(opened *stream, isNew bool) error {
 	return verdict("it is the same file as " + s.spared[n].label + "; give it another path")
 }
 
-// start empties the files, once all have been opened.
-func (s *streams) start() error {
+// start empties the files, once all have been opened, unless the job resumes.
+func (s *streams) start(resume bool) error {
 	for _, open := range s.files {
-		if open.info.Mode().IsRegular() {
+		if open.info.Mode().IsRegular() && !resume {
 			if err := open.file.Truncate(0); err != nil {
 				return err
 			}

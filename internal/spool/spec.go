@@ -19,6 +19,13 @@ type Spec struct {
 	// Unfinished holds the earlier attempts at the same work that may have left files unknown to the ledger.
 	Unfinished []job.Unfinished `json:"unfinished,omitempty"`
 	Logserver  Logserver        `json:"logserver"`
+
+	// OwnPartials is as Own, for the outputs' partial names.
+	OwnPartials map[int]job.Sum `json:"own_partials,omitempty"`
+	// Resume says to continue from what the job's latest halt saved.
+	Resume bool `json:"resume,omitempty"`
+	// KeepFailed is the size up to which the working directory is saved after a failure. With 0 it never is.
+	KeepFailed int64 `json:"keep_failed,omitempty"`
 }
 
 // Logserver tells a runner where to report.
@@ -34,8 +41,8 @@ type Logserver struct {
 type Result struct {
 	Attempt job.Attempt `json:"attempt"`
 	Machine string      `json:"machine"`
-	// State is DONE, ERROR, RETRY when an input has left the cache, or KILLED
-	// when the runner was told to stop. Anything else counts as no result.
+	// State is DONE, ERROR, RETRY when an input has left the cache, KILLED when the runner
+	// was told to stop, or HALTED or ARCHIVED by order. Anything else counts as no result.
 	State   job.State   `json:"state"`
 	Failure job.Failure `json:"failure,omitzero"`
 	// Steps repeats what the runner told logserver, which may not have heard.
@@ -43,6 +50,8 @@ type Result struct {
 	Inputs  []job.FileResult `json:"inputs"`
 	Outputs []job.FileResult `json:"outputs"`
 	Usage   job.Usage        `json:"usage"`
+	// Partials holds, by number of output, what an archive has exported.
+	Partials map[int]job.Sum `json:"partials,omitempty"`
 
 	// Untidy says that a temporary file may remain, or that a rename's outcome is unknown.
 	Untidy bool `json:"untidy,omitempty"`

@@ -1,0 +1,50 @@
+package schema
+
+import (
+	"context"
+
+	"crs/internal/job"
+)
+
+// Restart queues those of the selected jobs that are HALTED.
+func (db *DB) Restart(ctx context.Context, s Selector, observe Observer) error {
+	return db.inPages(ctx, s, observe, func(t *tx, page []Job) (changed, skipped []Job, _ error) {
+		for i := range page {
+			if j := &page[i]; j.State == job.Halted && t.move(j, job.Queued, t.now) {
+				changed = append(changed, *j)
+			} else {
+				skipped = append(skipped, *j)
+			}
+		}
+		return changed, skipped, nil
+	})
+}
+
+// Resuming tells which attempts continue from a halt: those whose job has not been started afresh since one.
+func (db *DB) Resuming(ctx context.Context, attempts []OpenAttempt) (map[job.ID]bool, error) {
+	var ids []job.ID
+	for _, a := range attempts {
+		if a.N > 1 {
+			ids = append(ids, a.Job)
+		}
+	}
+	turns := literals([]job.State{job.Halted, job.Created, job.OnHold, job.Done})
+	changes, err := selectIn[Change](ctx, db.sql, `SELECT job_id, state FROM changes WHERE state IN `+turns+` AND job_id IN (...) ORDER BY id`, ids)
+	resuming := map[job.ID]bool{}
+	for _, c := range changes {
+		resuming[c.JobID] = c.State == job.Halted
+	}
+	return resuming, err
+}
+
+// notifyOfOrders records which of the jobs have just been halted or archived.
+func (t *tx) notifyOfOrders(jobs []*Job) error {
+	for _, j := range jobs {
+		if j.State == job.Halted || j.State == job.Archived {
+			if err := t.notify(job.EventRequest, "it is "+string(j.State), j); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
