@@ -195,10 +195,14 @@ func TestSlotsCountsCores(t *testing.T) {
 	r := farmtest.NewRig(t, opener(condor.Options{}))
 	a := r.Prepare("note $$; exec sleep 600", jobfile.Resources{CPUs: 3})
 	r.Must(r.Release(t.Context(), r.Park(a)))
-	want := farm.Slots{Total: 16, Free: 13, Largest: jobfile.Resources{CPUs: 16, Memory: 32 << 30}, Machines: []string{"localhost"}}
+	want := farm.Slots{Total: 16, Free: 13, Largest: jobfile.Resources{CPUs: 16, Memory: 32 << 30}}
+	want.Machines = []farm.Machine{{Name: "localhost", Cores: 16, Free: 13, Largest: want.Largest}}
 	r.Await("16 cores, with 3 of them in a slot of their own", func() bool {
 		slots, err := r.Slots(t.Context())
 		r.Must(err)
+		for i := range slots.Machines {
+			slots.Machines[i].KFlops, slots.Machines[i].Load = 0, 0 // they vary
+		}
 		return reflect.DeepEqual(slots, want) && tool(t, "condor_status", "-constraint", "Cpus == 3", "-af", "Cpus") == "3"
 	})
 	r.Stop(a)

@@ -24,36 +24,6 @@ const (
 // ticketsPerCall keeps a constraint well within the size of one argument.
 const ticketsPerCall = 1000
 
-// Slots adds up the pool's cores. A partitionable slot shows those that it has not yet handed out.
-func (f *Farm) Slots(ctx context.Context) (slots farm.Slots, _ error) {
-	ctx, cancel := f.withDeadline(ctx)
-	defer cancel()
-	out, err := call(ctx, "", "condor_status", "-constraint", "Cpus > 0 && BackfillSlot =!= true", "-af", "int(Cpus)", `State =?= "Unclaimed"`,
-		"int(TotalSlotCpus ?: Cpus)", "int(TotalSlotMemory ?: Memory)", "Machine")
-	if err != nil {
-		return slots, err
-	}
-	for line := range strings.Lines(string(out)) {
-		var cores, wholeCores int
-		var free bool
-		var wholeMiB int64
-		var name string
-		if _, err := fmt.Sscan(line, &cores, &free, &wholeCores, &wholeMiB, &name); err != nil {
-			return farm.Slots{}, fmt.Errorf("reading condor_status: %w", err)
-		}
-		slots.Total += cores
-		slots.Machines = append(slots.Machines, name)
-		slots.Largest.CPUs = max(slots.Largest.CPUs, wholeCores)
-		slots.Largest.Memory = max(slots.Largest.Memory, wholeMiB<<20)
-		if free {
-			slots.Free += cores
-		}
-	}
-	slices.Sort(slots.Machines)
-	slots.Machines = slices.Compact(slots.Machines)
-	return slots, nil
-}
-
 // List reports this installation's jobs in the schedd's queue.
 func (f *Farm) List(ctx context.Context) ([]farm.Report, error) {
 	ctx, cancel := f.withDeadline(ctx)
@@ -73,20 +43,20 @@ func (f *Farm) Remove(ctx context.Context, tickets []farm.Ticket) error {
 
 func (f *Farm) ours() string { return fmt.Sprintf("CrsInstallation =?= %q", f.options.Installation) }
 
-// act runs a tool on those of the jobs that meet a condition, which its success makes false.
-func (f *Farm) act(ctx context.Context, tool, condition string, tickets []farm.Ticket) error {
+// act runs a tool on those of the jobs that meet a condition.
+func (f *Farm) act(ctx context.Context, tool, condition string, tickets []farm.Ticket, args ...string) error {
 	ctx, cancel := f.withDeadline(ctx)
 	defer cancel()
 	for batch := range slices.Chunk(tickets, ticketsPerCall) {
 		constraint := fmt.Sprintf("%s && %s && (%s)", f.ours(), condition, among(batch))
-		if err := change(ctx, constraint, tool); err != nil {
+		if err := change(ctx, constraint, tool, args...); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// change runs a tool on the jobs that meet a constraint, which its success makes false.
+// change runs a tool on the jobs that meet a constraint. Its failure counts only if there are any.
 func change(ctx context.Context, constraint, tool string, args ...string) error {
 	if _, err := call(ctx, "", tool, append([]string{"-constraint", constraint}, args...)...); err != nil {
 		// The tools also fail when they have nothing to do.
@@ -162,4 +132,6 @@ func (a ad) report() farm.Report {
 func ticket(cluster, proc int) farm.Ticket { return farm.Ticket(fmt.Sprintf("%d.%d", cluster, proc)) }
 
 // machine takes the host from a slot's name, such as slot1_3@node7.
-func machine(slot string) string { return slot[strings.LastIndexByte(slot, '@')+1:] }
+func machine(slot string) string {
+	return strings.ToLower(slot[strings.LastIndexByte(slot, '@')+1:])
+}

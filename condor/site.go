@@ -19,7 +19,7 @@ type site struct {
 
 var (
 	// mergedKeys are set by both sides. A site's request_* is for jobs that ask for nothing.
-	mergedKeys = strings.Fields(`requirements periodichold periodicholdreason requestcpus requestmemory requestdisk`)
+	mergedKeys = strings.Fields(`requirements rank periodichold periodicholdreason requestcpus requestmemory requestdisk`)
 
 	// ownedKeys decide what runs, when and how often, and how files and events travel.
 	ownedKeys = strings.Fields(`

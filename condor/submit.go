@@ -71,7 +71,9 @@ func (f *Farm) submitFile(requests []farm.Request, defaults amounts) (string, er
 	for _, setting := range [][2]string{
 		{"MY.CrsInstallation", strconv.Quote(f.options.Installation)},
 		{"MY.CrsAttempt", `"$(crs_attempt)"`},
-		{"MY.CrsAvoid", `"$(crs_avoid)"`},
+		{"MY.CrsAvoid", "$(crs_avoid)"},
+		{"MY.CrsOnly", "$(crs_only)"},
+		{"MY.CrsRank", "$(crs_rank)"},
 		{"hold", "true"},
 		{"log", f.eventLog()},
 		{"executable", f.options.Runner},
@@ -91,13 +93,14 @@ func (f *Farm) submitFile(requests []farm.Request, defaults amounts) (string, er
 		// Not AllowedExecuteDuration, which HTCondor 23.9 does not always enforce.
 		{"MY.AllowedJobDuration", "$(crs_seconds)"},
 		{"job_max_vacate_time", seconds(farm.Grace)},
-		{"requirements", fmt.Sprintf("%s && %s && (%s)", neverStarted, notAvoided, site("requirements", "true"))},
+		{"requirements", fmt.Sprintf("%s && %s && (%s)", neverStarted, inPlace, site("requirements", "true"))},
+		{"rank", fmt.Sprintf("MY.CrsRank ?: ((%s) ?: 0)", site("rank", "TARGET.KFlops"))},
 		{"periodic_hold", fmt.Sprintf("%s || (%s)", evicted, site("periodichold", "false"))},
 		{"periodic_hold_reason", fmt.Sprintf("ifThenElse(%s, %q, %s)", evicted, evictedReason, site("periodicholdreason", "undefined"))},
 	} {
 		fmt.Fprintf(&file, "%s = %s\n", setting[0], setting[1])
 	}
-	fmt.Fprintln(&file, "queue crs_attempt, crs_cpus, crs_memory, crs_disk, crs_seconds, crs_avoid, crs_dir from (")
+	fmt.Fprintln(&file, "queue crs_attempt, crs_cpus, crs_memory, crs_disk, crs_seconds, crs_avoid, crs_only, crs_rank, crs_dir from (")
 	for _, request := range requests {
 		row, err := submitRow(request)
 		if err != nil {
@@ -115,6 +118,7 @@ func submitRow(request farm.Request) (string, error) {
 	if asked.TimeLimit > 0 {
 		limit = seconds(asked.TimeLimit) + "+" + seconds(timeLimitGrace)
 	}
+	avoid, only, rank := placeAttributes(request.Place)
 	// The last field takes the rest of the line, so it alone may hold commas and spaces.
 	return strings.Join([]string{
 		request.Attempt.String(),
@@ -122,7 +126,7 @@ func submitRow(request farm.Request) (string, error) {
 		cmp.Or(roundUp(asked.Memory, 1<<20), "$(crs_default_memory)"),
 		cmp.Or(roundUp(asked.Disk, 1<<10), "$(crs_default_disk)"),
 		limit,
-		cmp.Or(machineList(request.Avoid), ":"), // an empty list, but not an empty field
+		avoid, only, rank,
 		dir,
 	}, " "), err
 }

@@ -27,6 +27,8 @@ type Entry struct {
 	nameLine int
 	owner    string
 	project  string
+	host     string
+	top      int
 	priority int
 	cpus     int
 	memory   int64
@@ -49,7 +51,7 @@ func NewEntry(file string, j *jobfile.Job) (*Entry, error) {
 	}
 	e := &Entry{
 		File: file, Name: cmp.Or(j.Name, clip(filepath.Base(file), maxName)), Queue: j.Queue,
-		owner: cmp.Or(j.Owner, j.Inserter), project: j.Project,
+		owner: cmp.Or(j.Owner, j.Inserter), project: j.Project, host: j.Host, top: j.Top,
 		body: string(body), digest: key(j.Digest()), ownName: j.Name, nameLine: j.NameLine,
 		priority: cmp.Or(j.Priority, jobfile.DefaultPriority), cpus: max(j.Resources.CPUs, 1), memory: j.Resources.Memory, inputs: j.Inputs,
 	}

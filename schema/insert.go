@@ -43,7 +43,7 @@ func (t *tx) create(entries []*Entry, state job.State) error {
 		}
 		t.lastJob++
 		e.ID, e.State = t.lastJob, state
-		jobs = append(jobs, row{e.ID, e.Name, e.Queue, e.owner, e.project, e.priority, e.cpus, e.memory, state, t.now, t.now})
+		jobs = append(jobs, row{e.ID, e.Name, e.Queue, e.owner, e.project, e.host, e.top, e.priority, e.cpus, e.memory, state, t.now, t.now})
 		descriptions = append(descriptions, row{e.ID, e.digest, sql.NullString{String: e.ownName, Valid: e.ownName != ""}, e.body})
 		for n, f := range e.inputs {
 			inputs = append(inputs, row{e.ID, n, f.Store, f.Path})
@@ -58,7 +58,7 @@ func (t *tx) create(entries []*Entry, state job.State) error {
 		}
 	}
 	err = t.insertAll(
-		batch{`INSERT INTO jobs (id, name, queue, owner, project, priority, cpus, memory, state, created_at, changed_at)`, jobs},
+		batch{`INSERT INTO jobs (id, name, queue, owner, project, host, top, priority, cpus, memory, state, created_at, changed_at)`, jobs},
 		batch{`INSERT INTO descriptions (job_id, digest, own_name, body)`, descriptions},
 		batch{`INSERT INTO inputs (job_id, n, store, path)`, inputs},
 		batch{`REPLACE INTO claims (file_key, job_id)`, claims},

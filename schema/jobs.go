@@ -24,6 +24,8 @@ type Job struct {
 	Production string `db:"production" json:"production"`
 	Owner      string `db:"owner" json:"owner"`
 	Project    string `db:"project" json:"project"`
+	Host       string `db:"host" json:"-"`
+	Top        int    `db:"top" json:"-"`
 	CreatedAt  Time   `db:"created_at" json:"created_at"`
 	Status
 }
@@ -68,7 +70,7 @@ type Failure struct {
 }
 
 const selectJobs = `
-	SELECT id, name, queue, production, owner, project, priority, cpus, memory, created_at, state, attempt, misses, machine, changed_at, error_code, error_text,
+	SELECT id, name, queue, production, owner, project, host, top, priority, cpus, memory, created_at, state, attempt, misses, machine, changed_at, error_code, error_text,
 		error_kind, faults, crashes, setbacks, retry_at, more_memory, more_time
 	FROM jobs`
 

@@ -18,7 +18,9 @@ type tracked struct {
 	attempt  int
 	cpus     int
 	memory   int64
+	wish     wish
 	priority int8
+	counted  bool          // in hosts.waiting
 	locating bool          // it is planned, but the planner does not have it yet
 	planned  bool          // it needs files from tape
 	staged   bool          // it is planned, and those files are on disk
@@ -88,6 +90,7 @@ func (s *scheduler) track(ctx context.Context, jobs []schema.Job) error {
 			s.jobs[j.ID] = t
 		}
 		t.state, t.attempt, t.memory = j.State, j.Attempt, max(j.Memory, j.MoreMemory)
+		s.noteWish(t, j)
 		if t.planned && !t.state.In(needsInputs) {
 			s.planner.Remove(t.id)
 			t.planned = false
@@ -118,6 +121,7 @@ func (s *scheduler) forget(id job.ID) {
 	if t := s.jobs[id]; t != nil {
 		t.queue.leave(t)
 		s.planner.Remove(id)
+		s.hosts.forget(t)
 		delete(s.jobs, id)
 		delete(s.retries, id)
 		delete(s.pool.tooBig, id)
@@ -127,7 +131,7 @@ func (s *scheduler) forget(id job.ID) {
 // lineUp keeps a job in line for a slot exactly while nothing else holds it back.
 func (s *scheduler) lineUp(t *tracked) {
 	waiting := t.state == job.Queued || t.state == job.Staging
-	if waiting && (t.staged || !t.planned) && s.pool.attempts[t.id] == nil && !s.pool.tooBig[t.id] {
+	if waiting && (t.staged || !t.planned) && s.pool.attempts[t.id] == nil && !s.pool.tooBig[t.id] && !s.hosts.keepsOut(t.id) {
 		t.queue.join(t)
 	} else {
 		t.queue.leave(t)

@@ -28,6 +28,7 @@ type scheduler struct {
 
 	pool      pool
 	health    health
+	hosts     hosts
 	callbacks callbacks
 	sweeper   sweeper
 }
@@ -42,6 +43,7 @@ func newScheduler(site *site, db *schema.Leader, start func(call)) *scheduler {
 		tapes:     newTapeSystems(site.stagers),
 		pool:      newPool(),
 		health:    newHealth(site.cfg.Retry),
+		hosts:     newHosts(),
 		callbacks: callbacks{running: map[int64]bool{}, due: true},
 	}
 }
@@ -56,6 +58,7 @@ func (s *scheduler) cycle(ctx context.Context, now time.Time) error {
 		s.mend,         // avoid bad machines, and give back the tries that they cost
 		s.requeue,      // RETRY → QUEUED
 		s.stage,        // QUEUED → STAGING, and calls to the tape systems
+		s.place,        // recall the jobs that a machine can take again
 		s.dispatch,     // share out the free slots: → SUBMITTED
 		s.driveFarm,    // submit, release and remove
 		s.runCallbacks, // on_complete and on_error
@@ -107,6 +110,9 @@ func (s *scheduler) readChanges(ctx context.Context) error {
 		s.nextRead = s.now.Add(time.Second)
 	}
 	if err := s.refresh(ctx, ids); err != nil {
+		return err
+	}
+	if err := s.readHosts(ctx); err != nil {
 		return err
 	}
 	return s.readQueues(ctx)

@@ -15,7 +15,7 @@ import (
 
 // dispatch shares out the free slots, and begins an attempt for each job that gets one.
 func (s *scheduler) dispatch(ctx context.Context) error {
-	if s.pool.nextCount.IsZero() && s.pool.count.pause == 0 {
+	if !s.pool.counted() {
 		return nil // the first count of the farm's machines is still to come
 	}
 	ids := s.choose(s.health.allowance(maxSubmit, s.now))
@@ -88,13 +88,16 @@ func (s *scheduler) choose(most int) (ids []job.ID) {
 		// Slots are saved up for a wide job, and one wider than the farm runs alone.
 		t := queues[i].next()
 		fits := s.pool.slots.Fit(t.cpus, t.memory)
-		if fits && min(t.cpus, slots) > free {
+		if fits && s.hasMachine(t) && min(t.cpus, slots) > free {
 			break
 		}
 		queues[i].take(t)
 		demands[i].waiting -= t.cpus
 		if !fits {
 			s.pool.tooBig[t.id] = true
+			continue
+		}
+		if !s.admit(t) {
 			continue
 		}
 		ids = append(ids, t.id)

@@ -104,6 +104,9 @@ func (s *scheduler) compare(listed []farm.Report) {
 	for _, r := range listed {
 		a := missing[r.Ticket]
 		delete(missing, r.Ticket)
+		if a != nil && (r.Status == farm.Idle || r.Status == farm.Parked) {
+			a.stillWaits(s.now)
+		}
 		switch {
 		case a == nil && r.Status == farm.Parked:
 			p.toRemove[r.Ticket] = true

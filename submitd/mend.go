@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"crs/internal/control"
-	"crs/internal/farm"
 	"crs/internal/job"
 )
 
@@ -43,21 +41,6 @@ func (s *scheduler) noteLongRuns() {
 			s.health.stillWorks(id, a.machine, s.now)
 		}
 	}
-}
-
-// steer brings the attempts that wait in the farm up to date with the machines to avoid.
-func (s *scheduler) steer() {
-	p := &s.pool
-	pool, ok := s.farm.(farm.Steerer)
-	avoid := s.health.avoided()
-	if !ok || p.submit.busy || !p.steer.free(s.now) || !p.unsteered && slices.Equal(avoid, p.steered) {
-		return
-	}
-	p.unsteered = true
-	s.launch(&p.steer, func(ctx context.Context) error { return pool.Avoid(ctx, avoid) }, func(err error) error {
-		p.steered, p.unsteered = avoid, err != nil
-		return nil
-	})
 }
 
 // avoidance describes the machines that are avoided, if any are.

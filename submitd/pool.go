@@ -39,15 +39,13 @@ type pool struct {
 	lastShared time.Time
 	horizon    horizon
 
-	steered   []string // the machines that the waiting attempts avoid
-	unsteered bool     // that is not known
-
 	submit, release, remove, check, count, settle, steer lane
 }
 
 // attempt is an open attempt.
 type attempt struct {
 	schema.OpenAttempt
+	placement
 	queue   *queue
 	cores   int // that it counts for in its queue; 0 once it is stuck
 	turn    int
@@ -86,7 +84,7 @@ func newPool() pool {
 		check:   lane{what: "list the farm's jobs"},
 		count:   lane{what: "count the farm's cores"},
 		settle:  lane{what: "collect results and logs"},
-		steer:   lane{what: "keep waiting jobs off bad machines"},
+		steer:   lane{what: "tell the farm which machines its waiting jobs may use"},
 	}
 }
 
@@ -99,7 +97,7 @@ func (s *scheduler) loadAttempts(ctx context.Context) error {
 		s.addAttempt(open)
 	}
 	s.pool.cursor, s.pool.inDoubt = cursor, len(s.pool.unsent) > 0
-	s.pool.settledTo, s.pool.unsteered = cursor, len(attempts) > 0
+	s.pool.settledTo = cursor
 	return s.sweepSpool(ctx)
 }
 
@@ -138,6 +136,7 @@ func (s *scheduler) addAttempt(open schema.OpenAttempt) {
 		s.pool.unsent[a.Job] = a
 	} else {
 		s.pool.byTicket[farm.Ticket(a.Ticket)] = a
+		a.told = []*farm.Place{{}} // an earlier submitd may have allowed it anywhere
 	}
 }
 

@@ -30,15 +30,21 @@ func (f *simFarm) Slots(context.Context) (farm.Slots, error) {
 	if f.fails(f.w, "count") {
 		return farm.Slots{}, errFault
 	}
-	return farm.Slots{Total: 8, Free: f.w.IntN(3), Machines: simMachines}, nil
+	slots := farm.Slots{Total: 8, Free: f.w.IntN(3)}
+	for _, name := range simMachines {
+		slots.Machines = append(slots.Machines, farm.Machine{Name: name})
+	}
+	return slots, nil
 }
 
-func (f *simFarm) Avoid(_ context.Context, machines []string) error {
+func (f *simFarm) Steer(_ context.Context, tickets []farm.Ticket, place farm.Place) error {
 	if f.fails(f.w, "avoid") {
 		return errFault
 	}
 	for _, r := range f.queue {
-		r.Avoid = machines
+		if slices.Contains(tickets, r.Ticket) {
+			r.Place = place
+		}
 	}
 	return f.w.answer("avoid")
 }

@@ -62,7 +62,7 @@ func (r *simRun) wait() {
 
 func (r *simRun) start() {
 	w := r.w
-	allowed := slices.DeleteFunc(slices.Clone(simMachines), func(name string) bool { return slices.Contains(r.Avoid, name) })
+	allowed := slices.DeleteFunc(slices.Clone(simMachines), func(name string) bool { return !r.Place.Allows(name) })
 	w.require(len(allowed) > 0, "attempt %s has to avoid every machine", r.Attempt)
 	r.Machine = pick(w, allowed...)
 	r.become(farm.Running)

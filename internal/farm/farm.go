@@ -43,8 +43,8 @@ type Farm interface {
 
 // Steerer is a Farm of several machines.
 type Steerer interface {
-	// Avoid replaces Request.Avoid for every attempt that has yet to start.
-	Avoid(ctx context.Context, machines []string) error
+	// Steer replaces Request.Place for those of the attempts that have yet to start.
+	Steer(ctx context.Context, tickets []Ticket, place Place) error
 }
 
 // StderrFile is where, in an attempt's folder, a farm leaves what crs_run itself
@@ -60,8 +60,8 @@ type Slots struct {
 	Free  int // of those, the ones that are known to have nobody's job
 	// Largest is the most of each that any one machine has. It is zero where unknown, or no obstacle.
 	Largest jobfile.Resources
-	// Machines names those that a Steerer has, in order.
-	Machines []string
+	// Machines are in order of name.
+	Machines []Machine
 }
 
 // Fit reports whether some machine may have that many cores and that much memory.
@@ -78,8 +78,8 @@ type Request struct {
 	// Dir is the attempt's spool folder. It holds the spec, and takes back the result and the log.
 	Dir       string
 	Resources jobfile.Resources
-	// Avoid names machines that it must not start on, as Slots and Report do.
-	Avoid []string
+	// Place binds a Steerer. For another farm, the caller releases only what its one machine may run.
+	Place Place
 }
 
 // Report is an event, or a row of the farm's queue.

@@ -44,8 +44,7 @@ func (f *Farm) end(ticket farm.Ticket, reason string) error {
 }
 
 func report(ticket farm.Ticket, status farm.Status, reason string) farm.Report {
-	machine, _ := os.Hostname() // a report may leave it out
-	r := farm.Report{Ticket: ticket, Status: status, Machine: machine, Reason: reason}
+	r := farm.Report{Ticket: ticket, Status: status, Machine: machine(), Reason: reason}
 	if status == farm.Ended {
 		r.Kind = job.KindWorker
 	}

@@ -19,6 +19,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"syscall"
 	"time"
 
@@ -59,7 +60,16 @@ func New(options Options) (*Farm, error) {
 
 // Slots counts this machine's cores.
 func (f *Farm) Slots(context.Context) (farm.Slots, error) {
-	return farm.Slots{Total: runtime.NumCPU()}, nil
+	var info syscall.Sysinfo_t
+	err := syscall.Sysinfo(&info)
+	const loadScale = 1 << 16
+	this := farm.Machine{Name: machine(), Cores: runtime.NumCPU(), Load: float64(info.Loads[0]) / loadScale}
+	return farm.Slots{Total: this.Cores, Machines: []farm.Machine{this}}, err
+}
+
+func machine() string {
+	name, _ := os.Hostname() // Linux always has one
+	return strings.ToLower(name)
 }
 
 // Submit parks the attempts.

@@ -23,7 +23,7 @@ func Command() *cobra.Command {
   crsctl submitd restart    # one daemon
   crsctl doctor             # what to fix`,
 	})
-	root.AddCommand(initCommand(), doctorCommand(), checkCommand(), planCommand(), demoCommand())
+	root.AddCommand(initCommand(), doctorCommand(), checkCommand(), planCommand(), hostCommand(), demoCommand())
 	for _, v := range verbs {
 		root.AddCommand(v.command(daemon.All))
 	}

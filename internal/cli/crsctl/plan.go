@@ -125,15 +125,7 @@ func usualSlots(ctx context.Context, in *cli.Installation) (assumed[int], error)
 	if n := in.Config.Farm.Slots; n > 0 {
 		return assumed[int]{n, "farm.slots"}, nil
 	}
-	tag, err := in.DB.Tag(ctx)
-	if err != nil {
-		return assumed[int]{}, err
-	}
-	farm, err := submitd.OpenFarm(in.Config, tag)
-	if err != nil {
-		return assumed[int]{}, err
-	}
-	slots, err := farm.Slots(ctx)
+	_, slots, err := openFarm(ctx, in)
 	return assumed[int]{slots.Total, "the farm's cores"}, err
 }
 

@@ -20,6 +20,11 @@ CREATE TABLE IF NOT EXISTS queues (
     paused   BOOLEAN NOT NULL DEFAULT FALSE
 ) ENGINE = InnoDB;
 
+CREATE TABLE IF NOT EXISTS hosts (
+    name VARBINARY(255) PRIMARY KEY,     -- in lower case
+    body BLOB NOT NULL                   -- a farm.Rule in JSON
+) ENGINE = InnoDB;
+
 CREATE TABLE IF NOT EXISTS jobs (
     id         BIGINT PRIMARY KEY,
     name       VARBINARY(255) NOT NULL,  -- its own or, failing that, its file's
@@ -27,6 +32,8 @@ CREATE TABLE IF NOT EXISTS jobs (
     production VARBINARY(64) NOT NULL DEFAULT '',
     owner      VARBINARY(64) NOT NULL DEFAULT '',
     project    VARBINARY(64) NOT NULL DEFAULT '',
+    host       VARBINARY(255) NOT NULL DEFAULT '',
+    top        INT NOT NULL DEFAULT 0,
     priority   INT NOT NULL,             -- within the queue
     cpus       INT NOT NULL,
     memory     BIGINT NOT NULL,

@@ -19,6 +19,11 @@ CREATE TABLE IF NOT EXISTS queues (
     paused   INTEGER NOT NULL DEFAULT FALSE
 ) WITHOUT ROWID;
 
+CREATE TABLE IF NOT EXISTS hosts (
+    name TEXT PRIMARY KEY,
+    body TEXT NOT NULL
+) WITHOUT ROWID;
+
 CREATE TABLE IF NOT EXISTS jobs (
     id         INTEGER PRIMARY KEY,
     name       TEXT NOT NULL,
@@ -26,6 +31,8 @@ CREATE TABLE IF NOT EXISTS jobs (
     production TEXT NOT NULL DEFAULT '',
     owner      TEXT NOT NULL DEFAULT '',
     project    TEXT NOT NULL DEFAULT '',
+    host       TEXT NOT NULL DEFAULT '',
+    top        INTEGER NOT NULL DEFAULT 0,
     priority   INTEGER NOT NULL,
     cpus       INTEGER NOT NULL,
     memory     INTEGER NOT NULL,
