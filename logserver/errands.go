@@ -16,9 +16,20 @@ import (
 
 // An errand has a connection to itself, so that a large parcel holds up neither the log nor a lease.
 type errand struct {
-	Order  spool.Order `json:"order,omitzero"`
-	Reason string      `json:"reason,omitempty"` // for declining the order, or for the errand's failure
+	Order   spool.Order `json:"order,omitzero"`
+	Reason  string      `json:"reason,omitempty"`  // for declining the order, or for the errand's failure
+	Missing bool        `json:"missing,omitempty"` // that failure is for want of a file
 }
+
+// failedErrand is an outcome as an error.
+type failedErrand errand
+
+func (e failedErrand) Error() string { return "logserver: " + e.Reason }
+
+func (e failedErrand) Is(target error) bool { return e.Missing && target == ErrNotSaved }
+
+// ErrNotSaved means that the server does not have what a halt saved.
+var ErrNotSaved = errors.New("the saved working directory is missing")
 
 // errandPatience is how long an errand waits for a frame, which may be behind the sync of a large file.
 const errandPatience = 5 * time.Minute
@@ -62,7 +73,7 @@ func awaitFrame(conn net.Conn, want kind) (frame, error) {
 			return f, err
 		}
 		if outcome, err := decode[errand](f, kindOutcome); err == nil && outcome.Reason != "" {
-			return f, errors.New("logserver: " + outcome.Reason)
+			return f, failedErrand(outcome)
 		}
 		if f.kind == want {
 			return f, nil
@@ -137,7 +148,7 @@ func (r *requests) takeOrder(o spool.Order) {
 
 // Decline tells whoever gave an order why it is not carried out.
 func (c *Client) Decline(ctx context.Context, o spool.Order, why error) error {
-	return runErrand(ctx, c.to, c.attempt, kindDecline, errand{o, clipReason(why)}, nil)
+	return runErrand(ctx, c.to, c.attempt, kindDecline, errand{Order: o, Reason: clipReason(why)}, nil)
 }
 
 // Send returns once the server has a parcel on its disk: the one for an order or, given none, that of a failed attempt.

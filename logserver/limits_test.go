@@ -18,7 +18,7 @@ import (
 func (s *site) connect(a job.Attempt, to spool.Logserver) *tls.Conn {
 	conn, err := dial(s.t.Context(), to)
 	check(s.t, err)
-	_, err = (&Client{attempt: a, to: to}).greet(conn)
+	_, err = greet(conn, hello{a, to.Token})
 	check(s.t, err)
 	return conn
 }

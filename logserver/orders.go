@@ -54,7 +54,7 @@ func (s *session) takeErrand(f frame) error {
 	}
 	var outcome errand
 	if err != nil {
-		outcome.Reason = clipReason(err)
+		outcome.Reason, outcome.Missing = clipReason(err), errors.Is(err, os.ErrNotExist)
 	}
 	return errors.Join(err, writeMessage(s.conn, kindOutcome, outcome))
 }

@@ -10,6 +10,7 @@ import (
 
 	"crs/internal/job"
 	"crs/internal/spool"
+	"crs/logserver"
 )
 
 // noteImported remembers the copies of the inputs, so that one which a program changes is saved with its other work.
@@ -78,13 +79,17 @@ func (a *attempt) halt(ctx context.Context, o spool.Order) error {
 func (a *attempt) restore(ctx context.Context) error {
 	err := a.insist(ctx, savePatience, func() (err error) {
 		a.program, err = a.client.Restore(ctx, a.workDir)
+		if errors.Is(err, logserver.ErrNotSaved) {
+			return verdict("it has been deleted; run the job from its beginning with crs_job -retry")
+		}
 		return err
 	})
 	if err == nil && (a.program < 0 || a.program >= len(a.spec.Job.Programs)) {
 		err = verdict("it names a program that the job does not have")
 	}
 	if err != nil {
-		return failure{job.Failf(job.CodeIO, "the saved working directory could not be restored").Of(job.KindStore), err}
+		// As for an input: an absent logserver is no fault of this machine.
+		return failure{job.Failf(job.CodeIO, "the saved working directory could not be restored").Of(kindOf(job.CodeImport, err)), err}
 	}
 	a.restarted = true
 	a.log.printf("restored the working directory; continuing from exec-%d", a.program)
