@@ -139,5 +139,7 @@ func quote(word string) string {
 	if word != "" && !strings.ContainsAny(word, " \t'\"\\$“‘") {
 		return word
 	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	return singleQuoted(word)
 }
+
+func singleQuoted(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

@@ -41,6 +41,15 @@ type Site struct {
 
 // Read reads and checks the job file at path. Any error is of type Faults.
 func (s Site) Read(path string) (*Job, error) {
+	data, err := loadNamed(path)
+	if err != nil {
+		return nil, err
+	}
+	return s.Parse(path, data)
+}
+
+// loadNamed is load with an error of type Faults.
+func loadNamed(path string) ([]byte, error) {
 	data, err := load(path)
 	if err != nil {
 		if named, ok := errors.AsType[*fs.PathError](err); ok {
@@ -48,7 +57,7 @@ func (s Site) Read(path string) (*Job, error) {
 		}
 		return nil, Faults{{File: path, Text: "cannot be read: " + err.Error()}}
 	}
-	return s.Parse(path, data)
+	return data, nil
 }
 
 // load reads a regular file, and stops once it is past the limit.
@@ -75,15 +84,26 @@ func load(path string) ([]byte, error) {
 // Any error is of type Faults.
 func (s Site) Parse(path string, data []byte) (*Job, error) {
 	p := parser{site: s, path: path}
-	job := p.parse(data)
+	var job *Job
+	if text, ok := p.text(data); ok {
+		job = p.decode(text)
+	}
+	if err := p.verdict(); err != nil {
+		return nil, err
+	}
+	return job, nil
+}
+
+// verdict returns the Faults in order, if there are any.
+func (p *parser) verdict() error {
 	if len(p.faults) == 0 {
-		return job, nil
+		return nil
 	}
 	slices.SortStableFunc(p.faults, func(a, b Fault) int { return cmp.Compare(a.Line, b.Line) })
 	if p.full() {
-		p.faults = append(p.faults, Fault{File: path, Text: fmt.Sprintf("gave up after %d faults", maxFaults)})
+		p.faults = append(p.faults, Fault{File: p.path, Text: fmt.Sprintf("gave up after %d faults", maxFaults)})
 	}
-	return nil, p.faults
+	return p.faults
 }
 
 // A parser reads one file. It carries on after a fault with its best guess at what was meant, so
@@ -95,17 +115,18 @@ type parser struct {
 	outline
 }
 
-func (p *parser) parse(data []byte) *Job {
+// text decodes a file's bytes.
+func (p *parser) text(data []byte) (_ string, ok bool) {
 	if len(data) > maxFileSize {
 		p.fault(0, "it is larger than %d MB, the limit for a job file", maxFileSize>>20)
-		return nil
+		return "", false
 	}
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil || bytes.IndexByte(data, 0) >= 0 {
 		p.fault(0, "it is binary, not text; save a job file as UTF-8")
-		return nil
+		return "", false
 	}
-	return p.decode(strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n"))
+	return strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n"), true
 }
 
 func (p *parser) fault(line int, format string, args ...any) {

@@ -21,6 +21,9 @@ type Entry struct {
 	Existing bool           // an identical job is in CRS, or earlier in the batch; ID and State are that one's
 	Faults   jobfile.Faults // conflicts with other jobs
 
+	production string
+	start      job.State // if set, in place of the state of its batch
+
 	body     string
 	digest   key
 	ownName  string
@@ -39,8 +42,9 @@ type Entry struct {
 }
 
 type output struct {
-	key     key
-	n, line int32
+	key         key
+	n, line     int32
+	store, path string
 }
 
 // NewEntry packs the job that was read from file.
@@ -57,7 +61,7 @@ func NewEntry(file string, j *jobfile.Job) (*Entry, error) {
 	}
 	for n, f := range j.Outputs {
 		if !f.InWorkDir() {
-			e.outputs = append(e.outputs, output{key(f.Key()), int32(n), int32(f.Line)})
+			e.outputs = append(e.outputs, output{key(f.Key()), int32(n), int32(f.Line), f.Store, f.Path})
 		}
 	}
 	for n, p := range j.Programs {

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"slices"
@@ -29,6 +30,9 @@ func (t *tx) create(entries []*Entry, state job.State) error {
 	if err := checkAgainstJobs(t.ctx, t, entries); err != nil {
 		return err
 	}
+	if err := t.joinChains(entries); err != nil {
+		return err
+	}
 	queues, err := listQueues(t.ctx, t)
 	if err != nil {
 		return err
@@ -42,8 +46,8 @@ func (t *tx) create(entries []*Entry, state job.State) error {
 			continue
 		}
 		t.lastJob++
-		e.ID, e.State = t.lastJob, state
-		jobs = append(jobs, row{e.ID, e.Name, e.Queue, e.owner, e.project, e.host, e.top, e.priority, e.cpus, e.memory, state, t.now, t.now})
+		e.ID, e.State = t.lastJob, cmp.Or(e.start, state)
+		jobs = append(jobs, row{e.ID, e.Name, e.Queue, e.production, e.owner, e.project, e.host, e.top, e.priority, e.cpus, e.memory, e.State, t.now, t.now})
 		descriptions = append(descriptions, row{e.ID, e.digest, sql.NullString{String: e.ownName, Valid: e.ownName != ""}, e.body})
 		for n, f := range e.inputs {
 			inputs = append(inputs, row{e.ID, n, f.Store, f.Path})
@@ -52,13 +56,15 @@ func (t *tx) create(entries []*Entry, state job.State) error {
 			claims = append(claims, row{o.key, e.ID})
 		}
 		t.changes = append(t.changes, row{e.ID, job.Created, 0, t.now})
-		if state == job.Queued {
-			t.changes = append(t.changes, row{e.ID, job.Queued, 0, t.now})
+		if e.State != job.Created {
+			t.changes = append(t.changes, row{e.ID, e.State, 0, t.now})
+		}
+		if e.State == job.Queued {
 			t.news = append(t.news, e.ID)
 		}
 	}
 	err = t.insertAll(
-		batch{`INSERT INTO jobs (id, name, queue, owner, project, host, top, priority, cpus, memory, state, created_at, changed_at)`, jobs},
+		batch{`INSERT INTO jobs (id, name, queue, production, owner, project, host, top, priority, cpus, memory, state, created_at, changed_at)`, jobs},
 		batch{`INSERT INTO descriptions (job_id, digest, own_name, body)`, descriptions},
 		batch{`INSERT INTO inputs (job_id, n, store, path)`, inputs},
 		batch{`REPLACE INTO claims (file_key, job_id)`, claims},

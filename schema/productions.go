@@ -63,7 +63,7 @@ func (db *DB) RemoveProduction(ctx context.Context, name string) error {
 			if gone = len(page) == 0; err != nil {
 				return err
 			} else if gone {
-				return t.exec(`DELETE FROM productions WHERE name = ?`, name)
+				return errors.Join(t.exec(`DELETE FROM wipes WHERE production = ?`, name), t.exec(`DELETE FROM productions WHERE name = ?`, name))
 			}
 			t.news = JobsOf(page)
 			if err := t.destroy(t.news); err != nil {

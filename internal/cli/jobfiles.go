@@ -110,7 +110,6 @@ func isClutter(name string) bool {
 		slices.Contains([]string{".bak", ".orig", ".swp"}, filepath.Ext(name))
 }
 
-// site is what job files may refer to here. A queue other than "" overrides theirs.
 // Site is what job files may refer to here. A queue, if given, overrides theirs.
 func (in *Installation) Site(ctx context.Context, queue string) (jobfile.Site, error) {
 	user, err := Me()

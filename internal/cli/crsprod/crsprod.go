@@ -15,7 +15,7 @@ func Command() *cobra.Command {
 		Short: "Make a job for each row of a table, and steer them as one production",
 	}
 	root.PersistentFlags().Bool("json", false, "print JSON")
-	root.AddCommand()
+	root.AddCommand(createCommand(), addCommand(), statusCommand(), goCommand(), holdCommand(), waitCommand(), setCommand(), removeCommand())
 	root.AddCommand(deleteCommands()...)
 	return root
 }

@@ -1,0 +1,40 @@
+package crsprod
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"crs/internal/cli"
+	"crs/internal/production"
+)
+
+func addCommand() *cobra.Command {
+	var o loadOptions
+	var redo bool
+	cmd := &cobra.Command{
+		Use:   "add NAME TABLE",
+		Short: "Add the new rows of a further or newer table",
+		Long: `Add the new rows of a table. Rows whose cells have changed are reported, and
+rows that the table lacks stay as they are. It is safe to repeat from cron.`,
+		Args: cobra.ExactArgs(2),
+		RunE: withProduction(func(cmd *cobra.Command, in *cli.Installation, p *production.Production, args []string) error {
+			table, err := production.OpenTable(args[0], p.TableColumns())
+			if err != nil {
+				return err
+			}
+			defer table.Close()
+			if redo {
+				d := production.Deletion{Production: p, Config: in.Config, Report: func(problem string) { cli.Warnf(cmd, "%s", problem) }}
+				o.Clear = func(ctx context.Context, ids []string) ([]string, error) {
+					deleted, err := d.Run(ctx, ids)
+					return deleted.Finished, err
+				}
+			}
+			return o.load(cmd, in, p, table)
+		}),
+	}
+	o.register(cmd)
+	cmd.Flags().BoolVar(&redo, "redo", false, "delete the outputs of the changed rows, without asking, and run them again")
+	return cmd
+}

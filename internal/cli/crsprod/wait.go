@@ -1,0 +1,82 @@
+package crsprod
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"crs/internal/cli"
+	"crs/internal/job"
+	"crs/internal/production"
+)
+
+type waitOptions struct {
+	chooser
+	timeout time.Duration
+}
+
+func waitCommand() *cobra.Command {
+	var o waitOptions
+	cmd := &cobra.Command{
+		Use:   "wait NAME [ROW...]",
+		Short: "Wait until no row can go on by itself, and fail unless all are done",
+		RunE:  withProduction(o.run),
+	}
+	o.register(cmd)
+	cmd.Flags().DurationVar(&o.timeout, "timeout", 0, "stop waiting after this `TIME`, such as 90s or 2h")
+	return cmd
+}
+
+func (o *waitOptions) run(cmd *cobra.Command, in *cli.Installation, p *production.Production, ids []string) error {
+	if o.timeout <= 0 && cmd.Flags().Changed("timeout") {
+		return cli.Usagef("-timeout must be more than 0; leave it out to wait without limit")
+	}
+	choice, err := o.choose(cmd, p, ids)
+	if err != nil {
+		return err
+	}
+	ctx, began := cmd.Context(), time.Now()
+	if choice, err = p.Pin(ctx, choice); err != nil {
+		return err
+	}
+	in.Wake(cmd)
+	for {
+		asked := time.Now()
+		counts, err := p.Count(ctx, choice)
+		if err != nil {
+			return err
+		}
+		// This comes second, so that a production which was removed does not pass for done.
+		if p, err = production.Open(ctx, in.DB, p.Site, p.Name); err != nil {
+			return err
+		}
+		if over, verdict := o.judge(p, counts, time.Since(began)); over {
+			if err := printResult(cmd, counts, p.Name+": "+byState(counts)); err != nil {
+				return err
+			}
+			return verdict
+		}
+		// A short wait ends promptly, and a long or large one spares the database.
+		select {
+		case <-time.After(max(50*time.Millisecond, min(time.Since(began)/20, 2*time.Second), 4*time.Since(asked))):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (o *waitOptions) judge(p *production.Production, c production.Counts, waited time.Duration) (over bool, verdict error) {
+	left := c.Total() - c.Finished()
+	switch {
+	case left == 0:
+		return true, nil
+	case p.Paused != "" && c.In(job.InFarm...) == 0:
+		return true, fmt.Errorf("%s is paused: %s", p.Name, p.Paused)
+	case c.Moving() == 0:
+		return true, fmt.Errorf("%s not done; crs_prod status %s says why", rows(left), p.Name)
+	case o.timeout > 0 && waited >= o.timeout:
+		return true, fmt.Errorf("timed out with %s not done; the jobs carry on", rows(left))
+	}
+	return false, nil
+}

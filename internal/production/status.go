@@ -1,0 +1,110 @@
+package production
+
+import (
+	"context"
+	"time"
+
+	"crs/internal/job"
+	"crs/schema"
+)
+
+// rateWindow is how far back the rate is measured.
+const rateWindow = time.Hour
+
+// Counts is a number of rows for each state.
+type Counts map[job.State]int
+
+// In adds up the rows in some states.
+func (c Counts) In(states ...job.State) (n int) {
+	for _, s := range states {
+		n += c[s]
+	}
+	return n
+}
+
+// Total adds up all rows.
+func (c Counts) Total() (n int) {
+	for _, rows := range c {
+		n += rows
+	}
+	return n
+}
+
+// Finished counts the rows that need not run.
+func (c Counts) Finished() int { return c.In(job.Done, schema.Recorded) }
+
+// Moving counts the rows that go on by themselves.
+func (c Counts) Moving() int { return c.In(job.Waiting...) + c.In(job.InFarm...) }
+
+// Status is how a production stands.
+type Status struct {
+	schema.Production
+	Rows    int     `json:"rows"`
+	States  Counts  `json:"states"`
+	Stale   int     `json:"stale"`
+	PerHour float64 `json:"per_hour"` // rows that became DONE
+	// SecondsLeft is for the rows that are moving, or 0 if there is no telling.
+	SecondsLeft int64               `json:"seconds_left"`
+	Failures    []schema.RowFailure `json:"failures"`
+}
+
+// StatusOf reads how a production stands.
+func StatusOf(ctx context.Context, db *schema.DB, p schema.Production, now time.Time) (Status, error) {
+	s := Status{Production: p, States: Counts{}, Failures: []schema.RowFailure{}}
+	window := max(min(now.Sub(p.CreatedAt.Time), rateWindow), time.Second)
+	counts, err := db.CountRows(ctx, p.Name, now.Add(-window))
+	if err != nil {
+		return s, err
+	}
+	for _, c := range counts {
+		s.Stale += c.Stale
+		if s.States[c.State] = c.Rows; c.State == job.Done {
+			s.PerHour = float64(c.Recent) / window.Hours()
+		}
+	}
+	if s.Rows = s.States.Total(); s.PerHour > 0 && p.Paused == "" {
+		s.SecondsLeft = int64(float64(s.States.Moving()) / s.PerHour * time.Hour.Seconds())
+	}
+	if s.States.In(job.Error, job.Held) > 0 {
+		s.Failures, err = db.RowFailures(ctx, p.Name)
+	}
+	return s, err
+}
+
+// Count counts the chosen rows by state.
+func (p *Production) Count(ctx context.Context, c Choice) (Counts, error) {
+	counts := Counts{}
+	if !c.Named && len(c.States) == 0 {
+		all, err := p.DB.CountRows(ctx, p.Name, time.Time{})
+		for _, n := range all {
+			counts[n.State] = n.Rows
+		}
+		return counts, err
+	}
+	for page, err := range p.Rows(ctx, c) {
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range page {
+			counts[r.State]++
+		}
+	}
+	return counts, nil
+}
+
+// Pin names the rows that are chosen now, so that they stay chosen as their states change.
+func (p *Production) Pin(ctx context.Context, c Choice) (Choice, error) {
+	if len(c.States) == 0 {
+		return c, nil
+	}
+	pinned := Choice{Named: true}
+	for page, err := range p.Rows(ctx, c) {
+		if err != nil {
+			return pinned, err
+		}
+		for _, r := range page {
+			pinned.IDs = append(pinned.IDs, r.ID)
+		}
+	}
+	return pinned, nil
+}

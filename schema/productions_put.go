@@ -1,0 +1,218 @@
+package schema
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+
+	"crs/internal/job"
+	"crs/jobfile"
+)
+
+// RowEntry is a row on its way into a production, with the job that it is to have.
+type RowEntry struct {
+	*Entry
+	Row, Cells string
+	// Was is the row as last seen, or nil if it is new.
+	Was *ProductionRow
+	// Skipped says that nothing was done, as the row has changed since, or the farm still has its job.
+	Skipped bool
+
+	work key
+}
+
+// NewRowEntry packs a row's job, which is to start as QUEUED, CREATED or ONHOLD. A Recorded row has none.
+func NewRowEntry(production, template string, j *jobfile.Job, start job.State) (*RowEntry, error) {
+	if start == Recorded {
+		return &RowEntry{Entry: &Entry{start: start}}, nil
+	}
+	e, err := NewEntry(template, j)
+	if err != nil {
+		return nil, err
+	}
+	e.production, e.start = production, start
+	return &RowEntry{Entry: e, work: key(j.Work())}, nil
+}
+
+// CheckRows finds the conflicts of a page of new rows with the jobs in CRS. It changes nothing in the database.
+func (db *DB) CheckRows(ctx context.Context, rows []*RowEntry) error {
+	entries := entriesOf(rows)
+	if err := checkAgainstJobs(ctx, db.sql, entries); err != nil {
+		return err
+	}
+	refuseExisting(entries)
+	return checkCycles(ctx, db.sql, entries)
+}
+
+func entriesOf(rows []*RowEntry) (entries []*Entry) {
+	for _, r := range rows {
+		if r.start != Recorded {
+			entries = append(entries, r.Entry)
+		}
+	}
+	return entries
+}
+
+func refuseExisting(entries []*Entry) {
+	for _, e := range entries {
+		if e.Existing {
+			e.faultf(0, "the same job is in CRS already, as job %d (%s); destroy that job, or leave out the row", e.ID, e.State)
+		}
+	}
+}
+
+var errRowRefused = errors.New("a row was refused")
+
+// PutRows gives each of a page of rows its job, in one transaction. A row keeps a job that is the same,
+// which is started if the entry's is QUEUED; one that differs is replaced. A row with Faults stays as it was.
+func (db *DB) PutRows(ctx context.Context, production string, rows []*RowEntry) error {
+	for {
+		rows = slices.DeleteFunc(slices.Clone(rows), func(r *RowEntry) bool { return len(r.Faults) > 0 })
+		if len(rows) == 0 {
+			return nil
+		}
+		// A conflict shows only once the old jobs have gone, so it undoes the page.
+		if err := db.write(ctx, func(t *tx) error { return t.putRows(production, rows) }); !errors.Is(err, errRowRefused) {
+			return err
+		}
+	}
+}
+
+func (t *tx) putRows(production string, rows []*RowEntry) error {
+	var exists bool
+	if err := t.GetContext(t.ctx, &exists, `SELECT COUNT(*) FROM productions WHERE name = ?`, production); err != nil {
+		return err
+	} else if !exists {
+		return fmt.Errorf("the production %q has just been removed", production)
+	}
+	kept, made, err := t.sortRows(production, rows)
+	if err != nil {
+		return err
+	}
+	if err := t.releaseRows(made); err != nil {
+		return err
+	}
+	entries := entriesOf(made)
+	if err := t.create(entries, job.Created); err != nil {
+		return err
+	}
+	if refuseExisting(entries); slices.ContainsFunc(entries, func(e *Entry) bool { return !e.isNew() }) {
+		return errRowRefused
+	}
+	var stored []row
+	for _, r := range slices.Concat(made, kept) {
+		id, last := sql.NullInt64{Int64: int64(r.ID), Valid: true}, Destroyed
+		if r.start == Recorded {
+			id.Valid, last = false, Recorded
+		}
+		stored = append(stored, row{production, r.Row, id, last, t.now, r.Cells})
+		if err := t.inherit(r); err != nil {
+			return err
+		}
+	}
+	if err := t.insert(`REPLACE INTO production_rows (production, row_id, job_id, last_state, left_at, cells)`, stored); err != nil {
+		return err
+	}
+	return t.startKept(kept)
+}
+
+// sortRows parts the rows that keep their job from those that need one made, and marks the rest as Skipped.
+func (t *tx) sortRows(production string, rows []*RowEntry) (kept, made []*RowEntry, _ error) {
+	var ids []string
+	var jobs []job.ID
+	for _, r := range rows {
+		if ids = append(ids, r.Row); r.Was != nil {
+			jobs = append(jobs, r.Was.Job)
+		}
+	}
+	current, err := findRows(t.ctx, t, production, ids)
+	if err != nil {
+		return nil, nil, err
+	}
+	type description struct {
+		ID     job.ID `db:"job_id"`
+		Digest key    `db:"digest"`
+	}
+	found, err := selectIn[description](t.ctx, t, `
+		SELECT job_id, digest FROM descriptions WHERE job_id IN (...)`, jobs)
+	if err != nil {
+		return nil, nil, err
+	}
+	digests := map[job.ID]key{}
+	for _, d := range found {
+		digests[d.ID] = d.Digest
+	}
+	open, err := selectIn[job.ID](t.ctx, t, `SELECT job_id FROM open_attempts WHERE job_id IN (...)`, jobs)
+	for _, r := range rows {
+		now, exists := current[r.Row]
+		switch r.Skipped = false; {
+		case exists != (r.Was != nil), exists && !now.standsAs(*r.Was):
+			r.Skipped = true
+		case now.Present && digests[now.Job] == r.digest:
+			r.ID, kept = now.Job, append(kept, r)
+		case slices.Contains(open, now.Job):
+			r.Skipped = true
+		default:
+			made = append(made, r)
+		}
+	}
+	return kept, made, err
+}
+
+func (r ProductionRow) standsAs(was ProductionRow) bool {
+	return r.Job == was.Job && (r.State == was.State || r.State.In(job.Waiting) && was.State.In(job.Waiting))
+}
+
+// releaseRows destroys the jobs that are to be replaced.
+func (t *tx) releaseRows(rows []*RowEntry) error {
+	var old []job.ID
+	for _, r := range rows {
+		if r.Was != nil && r.Was.Present {
+			old = append(old, r.Was.Job)
+		}
+	}
+	t.news = append(t.news, old...)
+	return t.destroy(old)
+}
+
+// inherit makes what a row's earlier job wrote its new job's own, to replace or delete.
+func (t *tx) inherit(r *RowEntry) error {
+	if r.Was == nil || r.Was.Job == r.ID || r.Was.Present && r.Was.Attempt == 0 {
+		return nil
+	}
+	keys := make([]key, len(r.outputs))
+	for i, o := range r.outputs {
+		keys[i] = o.key
+	}
+	_, err := execIn(t, `UPDATE ledger SET work = ?, job_id = ? WHERE job_id = ? AND file_key IN (...)`, keys, r.work, r.ID, r.Was.Job)
+	return err
+}
+
+// startKept queues the jobs afresh, with none of their earlier failures counting against them.
+func (t *tx) startKept(rows []*RowEntry) error {
+	var ids []job.ID
+	for _, r := range rows {
+		if r.start == job.Queued && !r.Was.State.In(job.Waiting) {
+			ids = append(ids, r.ID)
+		}
+	}
+	jobs, err := t.load(ids)
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		t.move(jobs[id], job.Created, t.now)
+	}
+	// What a reset clears, it clears when it is written.
+	if err := t.flush(); err != nil {
+		return err
+	}
+	for _, id := range ids {
+		if j := jobs[id]; t.move(j, job.Queued, t.now) {
+			j.Tally, t.news = Tally{}, append(t.news, id)
+		}
+	}
+	return nil
+}
