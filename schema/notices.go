@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"time"
 
 	"github.com/jmoiron/sqlx"
 
@@ -186,4 +187,15 @@ func (l *Leader) ForgetNotices(ctx context.Context, p Pile) error {
 		}
 	}
 	return nil
+}
+
+// ExpireNotices gives up on a topic's notices from before a time.
+func (l *Leader) ExpireNotices(ctx context.Context, topic Topic, before time.Time) error {
+	old := Pile{Topic: topic}
+	err := l.sql.GetContext(ctx, &old.Last, `SELECT COALESCE(MAX(id), 0) FROM notices WHERE recipient = ? AND event = ? AND noticed_at < ?`,
+		topic.Recipient, topic.Event, Time{before})
+	if err != nil {
+		return err
+	}
+	return l.ForgetNotices(ctx, old)
 }

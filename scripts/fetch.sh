@@ -2,7 +2,7 @@
 # Finds a service or tool that development needs, fetching it if it is missing,
 # and prints the folders to put in front of PATH. It needs no root.
 #
-#   scripts/fetch.sh condor|mariadb|mysql|openssh|ftp|dcap|xrootd|golangci-lint
+#   scripts/fetch.sh condor|mariadb|mysql|openssh|ftp|dcap|smtp|xrootd|golangci-lint
 #
 # What is on PATH comes first, unless CRS_FETCH=always. Downloads go to
 # $CRS_CACHE, which is not under $HOME because root's tests run as another user.
@@ -85,6 +85,11 @@ dcap)
 	cached dcap "install dcap, with dccp on PATH" unpack dcap
 	echo "$prefix/usr/bin"
 	;;
+smtp)
+	installed msmtpd
+	cached smtp "install msmtp, with msmtpd on PATH" unpack msmtp-mta
+	echo "$prefix/usr/bin:$prefix/usr/sbin"
+	;;
 xrootd)
 	installed xrootd xrdcp xrdfs ip
 	cached xrootd "install XRootD's server and client, with xrootd, xrdcp, xrdfs and iproute2's ip on PATH" \
@@ -98,6 +103,6 @@ golangci-lint)
 	echo "$prefix"
 	;;
 *)
-	die "usage: $0 condor|mariadb|mysql|openssh|ftp|dcap|xrootd|golangci-lint" 2
+	die "usage: $0 condor|mariadb|mysql|openssh|ftp|dcap|smtp|xrootd|golangci-lint" 2
 	;;
 esac

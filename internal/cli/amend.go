@@ -28,7 +28,7 @@ var (
 		rule: "only a job that is neither in the farm nor DONE can be changed",
 	}
 	retry = change{
-		verb: "retry", past: "retried", stands: "under way",
+		verb: "retry", past: "retried", stands: "under way", from: job.Stopped,
 		rule: "only a job that is HELD, KILLED or ERROR can be retried",
 	}
 )

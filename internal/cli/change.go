@@ -56,6 +56,9 @@ func (o *changeOptions) work(c change) selectionWork {
 		if !s.all && !s.filtered && len(s.IDs) == 0 {
 			return Usagef("say which jobs to %s: ids, -s STATE or another selector, or -all", c.verb)
 		}
+		if err := s.confine(cmd, in.DB, c.from); err != nil {
+			return err
+		}
 		if c.question != "" && !o.force && canAsk() {
 			if err := c.ask(cmd, in.DB, s); err != nil {
 				return err

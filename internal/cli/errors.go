@@ -76,7 +76,7 @@ func (f *format) errors(cmd *cobra.Command, in *Installation, s *selection) erro
 
 func (t *failureTally) add(j schema.Job) {
 	t.jobs++
-	cause := job.Failure{Code: j.Code, Text: causeOf(j.Text, j.Machine)}
+	cause := job.Failure{Code: j.Code, Text: job.CauseOf(j.Text, j.Machine)}
 	if t.causes[cause] == nil && len(t.causes) >= maxCauses {
 		cause.Text = "other causes"
 	}

@@ -102,7 +102,7 @@ func (o insertOptions) run(cmd *cobra.Command, args []string, f format) error {
 	return errors.Join(printed, verdict)
 }
 
-// check finds all faults: those within files, and conflicts between jobs.
+// check finds all faults: those within files, conflicts between jobs, and names that the site refuses.
 func (i *insertion) check(ctx context.Context) error {
 	site, err := i.Site(ctx, i.queue)
 	if err != nil {
@@ -111,7 +111,10 @@ func (i *insertion) check(ctx context.Context) error {
 	if err := i.read(ctx, site); err != nil {
 		return err
 	}
-	return i.DB.Check(ctx, slices.DeleteFunc(slices.Clone(i.entries), isBad))
+	if err := i.DB.Check(ctx, slices.DeleteFunc(slices.Clone(i.entries), isBad)); err != nil {
+		return err
+	}
+	return i.CheckNames(ctx, i.entries)
 }
 
 // insertPage is how many jobs are committed, and then printed, at a time.
@@ -124,9 +127,21 @@ func (i *insertion) insert(ctx context.Context) error {
 	}
 	bar := newListProgress("inserting", len(i.entries), true)
 	defer bar.Clear()
+	insert := i.DB.Insert
+	// No job may start before the one that writes its input is in, so these are all created first.
+	if i.submit && len(i.entries) > insertPage && schema.ReadAhead(i.entries) {
+		for page := range slices.Chunk(i.entries, insertPage) {
+			if err := insert(ctx, page, job.Created); err != nil {
+				bar.Clear()
+				Warnf(i.cmd, "stopped before any job was submitted; repeat the command")
+				return err
+			}
+		}
+		insert = func(context.Context, []*schema.Entry, job.State) error { return nil }
+	}
 	handled := 0
 	for page := range slices.Chunk(i.entries, insertPage) {
-		err := i.DB.Insert(ctx, page, state)
+		err := insert(ctx, page, state)
 		if err == nil && i.submit {
 			err = i.submitCreated(ctx, page)
 			_ = control.Wake(i.Config.Home.Run()) // early jobs needn't wait for the last

@@ -159,6 +159,9 @@ func (j longJob) stream(path string, gzip bool) string {
 // printMore writes what -verbose adds.
 func (j longJob) printMore(w io.Writer) {
 	fmt.Fprintf(w, "Log: %s\n", Safe(j.Log))
+	if j.Stale {
+		fmt.Fprintln(w, "Stale: a file that it was made from has been deleted since")
+	}
 	for _, path := range j.Saved {
 		fmt.Fprintf(w, "Working directory: %s\n", Safe(path))
 	}

@@ -23,6 +23,7 @@ type selection struct {
 	named    map[job.ID]bool
 	filtered bool // by more than ids
 	all      bool
+	whose    Whose
 }
 
 // selectionWork is what a verb does with the jobs that were chosen.

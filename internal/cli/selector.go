@@ -12,21 +12,26 @@ import (
 	"crs/schema"
 )
 
-const selectorHelp = `Jobs are selected by ID and by -s, -queue, -name, -code and -machine, and must
-match all that are given. An ID is 12, 12: (as -stat prints it), a list 12,15,
-a range 10-20, or - to read ids or lines of -stat from standard input.`
+const selectorHelp = `Jobs are selected by ID and by -s, -queue, -name, -code, -machine, -owner,
+-project and -production, and must match all that are given. An ID is 12, 12:
+(as -stat prints it), a list 12,15, a range 10-20, or - to read ids or lines of
+-stat from standard input. A change leaves the jobs of other owners alone,
+unless they are named by their own ids, -owner or -everyone.`
 
 var errorCodes = []string{"10", "20", "30", "40", "50", "60", "70"}
 
 // selectorOptions are the options that choose jobs, as they were typed.
 type selectorOptions struct {
 	states, queues, codes []string
+	projects, productions []string
 	name, machine         string
+	whose                 Whose
 	all                   bool
+	stale                 bool
 }
 
-// filterFlags names the options that narrow a selection.
-var filterFlags = []string{"state", "queue", "name", "code", "machine"}
+// filterFlags names the options that say how far a selection reaches.
+var filterFlags = []string{"state", "queue", "name", "code", "machine", "owner", "project", "production", "everyone", "stale"}
 
 func (o *selectorOptions) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
@@ -35,21 +40,30 @@ func (o *selectorOptions) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&o.codes, "code", nil, "select jobs with an error `CODE`; repeat it, or use commas")
 	flags.StringVar(&o.name, "name", "", "select jobs whose name matches a `PATTERN` with * and ?")
 	flags.StringVar(&o.machine, "machine", "", "select jobs whose machine matches a `PATTERN`")
+	flags.StringArrayVar(&o.projects, "project", nil, "select the jobs of a `PROJECT`; repeat it, or use commas")
+	flags.StringArrayVar(&o.productions, "production", nil, "select the jobs of a `PRODUCTION`; repeat it, or use commas")
+	o.whose.Register(cmd)
+	flags.BoolVar(&o.stale, "stale", false, "select jobs made from files that a redo has deleted")
 	flags.BoolVar(&o.all, "all", false, "select every job")
 }
 
 // parse checks the options and the ids among args.
 func (o *selectorOptions) parse(cmd *cobra.Command, args []string) (*selection, error) {
-	s := &selection{named: map[job.ID]bool{}, all: o.all}
+	s := &selection{named: map[job.ID]bool{}, all: o.all, whose: o.whose}
 	s.Name, s.Machine = o.name, o.machine
-	given := []bool{len(words(o.states)) > 0, len(words(o.queues)) > 0, o.name != "", len(words(o.codes)) > 0, o.machine != ""}
-	for i, flag := range filterFlags {
+	s.Owners, s.Projects, s.Productions = words(o.whose.owners), words(o.projects), words(o.productions)
+	given := []bool{
+		len(words(o.states)) > 0, len(words(o.queues)) > 0, o.name != "", len(words(o.codes)) > 0, o.machine != "",
+		len(s.Owners) > 0, len(s.Projects) > 0, len(s.Productions) > 0,
+	}
+	for i, flag := range filterFlags[:len(given)] {
 		// An unset variable in a script must not widen the selection.
 		if cmd.Flags().Changed(flag) && !given[i] {
 			return nil, Usagef("-%s has an empty value", flag)
 		}
 		s.filtered = s.filtered || given[i]
 	}
+	s.Stale, s.filtered = o.stale, s.filtered || o.stale
 	for _, word := range words(o.states) {
 		state := job.State(strings.ToUpper(word))
 		if !state.In(job.States) {

@@ -36,7 +36,8 @@ func (f *format) stat(cmd *cobra.Command, in *Installation, s *selection) error 
 func (f *format) printStat(w *bufio.Writer, j schema.Job) {
 	rest := j.Name
 	if f.verbose {
-		rest = fmt.Sprintf("%s  tries %d  code %-2d  %s  %s", j.ChangedAt.Format(time.DateTime), j.Attempt, j.Code, cmp.Or(j.Machine, "-"), j.Name)
+		rest = fmt.Sprintf("%s  tries %d  code %-2d  %s  %s  %s  %s  %s", j.ChangedAt.Format(time.DateTime), j.Attempt, j.Code,
+			cmp.Or(j.Machine, "-"), cmp.Or(j.Owner, "-"), cmp.Or(j.Project, "-"), cmp.Or(j.Production, "-"), j.Name)
 	}
 	fmt.Fprintf(w, "%d: %-10s %-8s %s\n", j.ID, j.State, j.Queue, hideStates.Replace(Safe(rest)))
 }

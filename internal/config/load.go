@@ -120,7 +120,10 @@ func (c *Config) check(s *source) {
 	require(c.Retry.FirstPause.Duration > 0, "retry.first_pause", positive)
 	require(c.Retry.LongestPause.Duration >= c.Retry.FirstPause.Duration, "retry.longest_pause", "at least retry.first_pause")
 	require(c.Retry.AvoidFor.Duration > 0, "retry.avoid_for", positive)
+	require(c.Retry.PauseAfter >= 0, "retry.pause_production_after", "0 or more")
 	require(c.Callbacks.TimeLimit.Duration > 0, "callbacks.time_limit", positive)
 	require(c.Callbacks.Parallel > 0, "callbacks.parallel", positive)
 	require(c.Logs.Keep.Duration > 0, "logs.keep", positive)
+	require(c.Insert.NameCheckTimeLimit.Duration > 0, "insert.name_check_time_limit", positive)
+	c.Mail.check(require)
 }

@@ -47,6 +47,12 @@ func FTP(t testing.TB) []string {
 	passwords := writePrivate(t, dir, "passwords", password+"\n")
 	settings := writePrivate(t, dir, "vsftpd.conf", fmt.Sprintf(ftpSettings, passwords, account.Username, dir))
 	netrc := writePrivate(t, dir, "netrc", "default login anonymous password "+password+"\n")
+	return []string{client, "-v", "-N", netrc, "127.0.0.1", strconv.Itoa(inetd(t, server, settings).Port)}
+}
+
+// inetd listens on loopback until the test ends, and runs a server for each connection.
+func inetd(t testing.TB, server string, args ...string) *net.TCPAddr {
+	t.Helper()
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
 		t.Fatal(err)
@@ -58,14 +64,14 @@ func FTP(t testing.TB) []string {
 			if err != nil {
 				return
 			}
-			sessions.Go(func() { serveOne(t, conn, exec.CommandContext(t.Context(), server, settings)) })
+			sessions.Go(func() { serveOne(t, conn, exec.CommandContext(t.Context(), server, args...)) })
 		}
 	})
 	t.Cleanup(func() {
 		_ = listener.Close()
 		sessions.Wait()
 	})
-	return []string{client, "-v", "-N", netrc, "127.0.0.1", strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)}
+	return listener.Addr().(*net.TCPAddr)
 }
 
 // serveOne hands a connection to a server, as inetd does.

@@ -36,6 +36,9 @@ func checks(cfg *config.Config) []check {
 			all = append(all, check{"staging " + name, checkStaging(name, store)})
 		}
 	}
+	if cfg.Mail.On() {
+		all = append(all, check{"mail", checkMail})
+	}
 	return append(all, checkDaemon(daemon.Logserver, checkLogserver), checkDaemon(daemon.Submitd, checkSubmitd))
 }
 

@@ -1,4 +1,4 @@
-package cli
+package job
 
 import "testing"
 
@@ -11,7 +11,7 @@ func TestCauseOf(t *testing.T) {
 		"input 12 has 1234 bytes and adler32 0a1b2c3d, not 12345678": "input N has N bytes and adler32 N, not N",
 		"dial tcp 10.1.2.3:22: error 111":                            "dial tcp N: error 111",
 	} {
-		if got := causeOf(text, "node7"); got != want {
+		if got := CauseOf(text, "node7"); got != want {
 			t.Errorf("%s:\n got %s\nwant %s", text, got, want)
 		}
 	}

@@ -1,4 +1,4 @@
-package cli
+package job
 
 import (
 	"regexp"
@@ -14,9 +14,9 @@ var (
 	constants = regexp.MustCompile(`^(exec-[0-9]+|adler32|SIG[A-Z0-9]+)$`)
 )
 
-// causeOf folds what differs between jobs that failed for one reason: paths, temporary names,
+// CauseOf folds what differs between jobs that failed for one reason: paths, temporary names,
 // the machine, checksums, times and numbers. Exit statuses, signals and the program's number stay.
-func causeOf(text, machine string) string {
+func CauseOf(text, machine string) string {
 	words := strings.Fields(text)
 	before := ""
 	for i, whole := range words {
