@@ -72,6 +72,9 @@ func (l *Leader) Begin(ctx context.Context, ids []job.ID) ([]OpenAttempt, error)
 		if err := t.flush(); err != nil {
 			return err
 		}
+		if _, err := execIn(t, `UPDATE jobs SET stale = FALSE WHERE stale AND id IN (...)`, page); err != nil {
+			return err
+		}
 		_, err := execIn(t, `
 			INSERT INTO open_attempts (job_id, n, name, ticket, began_at, more_memory, more_time, body)
 			SELECT id, attempt, name, '', changed_at, more_memory, more_time, body

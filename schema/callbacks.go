@@ -43,6 +43,9 @@ func (t *tx) conclude(jobs []*Job, descriptions map[job.ID]*jobfile.Job) error {
 			removed = append(removed, j.ID)
 		}
 	}
+	if err := t.countFailures(jobs); err != nil {
+		return err
+	}
 	if err := t.insert(`INSERT INTO callbacks (body)`, callbacks); err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // Check finds the entries that are in CRS already, and those that conflict
-// with a job in CRS or with an earlier entry. It changes nothing in the database.
+// with a job in CRS or with an earlier entry, or close a cycle. It changes nothing in the database.
 func (db *DB) Check(ctx context.Context, entries []*Entry) error {
 	for page := range slices.Chunk(entries, pageSize) {
 		if err := checkAgainstJobs(ctx, db.sql, page); err != nil {
@@ -18,7 +18,7 @@ func (db *DB) Check(ctx context.Context, entries []*Entry) error {
 		}
 	}
 	checkAmong(entries)
-	return nil
+	return checkCycles(ctx, db.sql, entries)
 }
 
 func checkAmong(entries []*Entry) {

@@ -24,6 +24,7 @@ type Job struct {
 	Production string `db:"production" json:"production"`
 	Owner      string `db:"owner" json:"owner"`
 	Project    string `db:"project" json:"project"`
+	Stale      bool   `db:"stale" json:"stale"` // what it was made from has been deleted since
 	Host       string `db:"host" json:"-"`
 	Top        int    `db:"top" json:"-"`
 	CreatedAt  Time   `db:"created_at" json:"created_at"`
@@ -70,7 +71,7 @@ type Failure struct {
 }
 
 const selectJobs = `
-	SELECT id, name, queue, production, owner, project, host, top, priority, cpus, memory, created_at, state, attempt, misses, machine, changed_at, error_code, error_text,
+	SELECT id, name, queue, production, owner, project, host, top, priority, cpus, memory, stale, created_at, state, attempt, misses, machine, changed_at, error_code, error_text,
 		error_kind, faults, crashes, setbacks, retry_at, more_memory, more_time
 	FROM jobs`
 

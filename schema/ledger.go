@@ -7,7 +7,7 @@ import (
 	"crs/jobfile"
 )
 
-const insertLedger = `REPLACE INTO ledger (file_key, store, path, size, adler32, work, job_id, written_at)`
+const insertLedger = `REPLACE INTO ledger (file_key, store, path, size, adler32, work, job_id, written_at, real_path)`
 
 // ledgerRows lists what an attempt left in the stores. That includes a UNIX
 // output of a failed attempt, which the next one must be free to replace.
@@ -16,13 +16,13 @@ func ledgerRows(o Outcome, now Time) (rows []row) {
 	for n, f := range o.Description.Outputs {
 		if sum, archived := o.Partials[n]; archived {
 			p := f.Partial()
-			rows = append(rows, row{key(p.Key()), p.Store, p.Path, sum.Size, clip(sum.Adler32, 8), work, o.Job, now})
+			rows = append(rows, row{key(p.Key()), p.Store, p.Path, sum.Size, clip(sum.Adler32, 8), work, o.Job, now, realPath(o, n, p)})
 		}
 		if n >= len(o.Outputs) || f.InWorkDir() {
 			continue
 		}
 		if r := o.Outputs[n]; r.State == job.FileDone || r.Sum != (job.Sum{}) {
-			rows = append(rows, row{key(f.Key()), f.Store, f.Path, r.Sum.Size, clip(r.Sum.Adler32, 8), work, o.Job, now})
+			rows = append(rows, row{key(f.Key()), f.Store, f.Path, r.Sum.Size, clip(r.Sum.Adler32, 8), work, o.Job, now, realPath(o, n, f)})
 		}
 	}
 	return rows

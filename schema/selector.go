@@ -21,6 +21,7 @@ type Selector struct {
 	Owners      []string
 	Projects    []string
 	Codes       []job.Code
+	Stale       bool
 	// Name and Machine are patterns, in which * is any text and ? any letter.
 	Name    string
 	Machine string
@@ -68,6 +69,9 @@ func (s Selector) conditions() []condition {
 	c = oneOf(c, "error_code", s.Codes)
 	c = like(c, "name", s.Name)
 	c = like(c, "machine", s.Machine)
+	if s.Stale {
+		c.sql += " AND stale"
+	}
 	if len(s.IDs) == 0 {
 		return []condition{c}
 	}

@@ -97,6 +97,9 @@ func (t *tx) touch(j *Job) {
 
 // flush writes what the transaction has gathered so far.
 func (t *tx) flush() error {
+	if err := t.alertDownstream(); err != nil {
+		return err
+	}
 	if err := t.updateMoved(); err != nil {
 		return err
 	}

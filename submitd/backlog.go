@@ -1,9 +1,11 @@
 package submitd
 
 import (
+	"cmp"
 	"container/list"
 	"context"
 	"slices"
+	"time"
 
 	"crs/internal/job"
 	"crs/jobfile"
@@ -28,12 +30,21 @@ type tracked struct {
 	aside    *aside        // the file that keeps it from the planner, if one does
 	inLine   *list.Element // its place among the jobs that wait only for a slot
 	joined   int           // the count of its line when it joined
+
+	gate       *gate // that it waits behind, if any
+	atGate     *list.Element
+	production *production
+	charged    struct{ inFarm, planned bool } // to its production
+	files      int                            // its inputs on tape
+	writes     []diskNeed
 }
 
 func (t *tracked) urgent() bool { return t.priority > jobfile.DefaultPriority }
 
 // needsInputs lists the states in which a job has yet to read its inputs.
 var needsInputs = []job.State{job.Queued, job.Staging, job.Submitted, job.Importing}
+
+func awaitsSlot(s job.State) bool { return s == job.Queued || s == job.Staging }
 
 // refresh reads jobs again. Every change, submitd's own too, reaches the picture this way.
 func (s *scheduler) refresh(ctx context.Context, ids []job.ID) error {
@@ -45,6 +56,10 @@ func (s *scheduler) refresh(ctx context.Context, ids []job.ID) error {
 	if slices.ContainsFunc(jobs, func(j schema.Job) bool { return j.State == job.Done }) {
 		s.callbacks.due = true // a person may have accepted it
 	}
+	if slices.ContainsFunc(jobs, func(j schema.Job) bool { return j.State == job.Error && j.Production != "" }) {
+		s.nextRead = time.Time{} // that may be the failure that pauses it
+	}
+	over := s.chains.follow(ids, jobs)
 	live := slices.DeleteFunc(jobs, func(j schema.Job) bool { return !j.State.In(job.Waiting) && !j.State.In(job.InFarm) })
 	for _, id := range ids {
 		if _, ok := slices.BinarySearchFunc(live, id, func(j schema.Job, id job.ID) int { return int(j.ID - id) }); !ok {
@@ -59,34 +74,53 @@ func (s *scheduler) refresh(ctx context.Context, ids []job.ID) error {
 			s.checkWanted(a)
 		}
 	}
-	return nil
+	return s.open(ctx, over)
 }
 
 // track takes in the rows of jobs that are waiting or in the farm.
 func (s *scheduler) track(ctx context.Context, jobs []schema.Job) error {
-	var arrivals []job.ID
+	var arrivals, reading, unstaged []job.ID
 	for _, j := range jobs {
-		// A job that has gone back since it was last seen starts over.
-		if t := s.jobs[j.ID]; t != nil && j.State == job.Queued && t.state != job.Queued {
+		// A job that has gone back since it was last seen starts over, as does one at an early gate.
+		if t := s.jobs[j.ID]; t != nil && (j.State == job.Queued && t.state != job.Queued || t.gate != nil && t.gate.early) {
 			s.forget(j.ID)
 		}
 		if t := s.jobs[j.ID]; t != nil && j.State.In(job.Waiting) {
 			s.amend(t, j)
 		}
 		if s.jobs[j.ID] == nil && j.State.In(needsInputs) {
-			arrivals = append(arrivals, j.ID)
+			arrivals, reading = append(arrivals, j.ID), append(reading, j.ID)
+		} else if awaitsSlot(j.State) {
+			reading = append(reading, j.ID)
 		}
 	}
 	s.gathering.expectMore(len(arrivals), s.now)
-	inputs, err := s.db.Inputs(ctx, arrivals)
+	inputs, err := s.db.Inputs(ctx, reading)
+	if err != nil {
+		return err
+	}
+	gates, err := s.chained(ctx, jobs, inputs)
+	if err != nil {
+		return err
+	}
+	needs, err := s.diskNeeds(ctx, slices.DeleteFunc(arrivals, func(id job.ID) bool { return gates[id] != nil }))
 	if err != nil {
 		return err
 	}
 	for _, j := range jobs {
+		if gates[j.ID] != nil {
+			s.forget(j.ID)
+		}
 		t := s.jobs[j.ID]
 		if t == nil {
 			t = &tracked{id: j.ID, queue: s.queue(j.Queue), state: j.State, priority: int8(j.Priority), cpus: j.CPUs}
-			s.plan(t, inputs[j.ID])
+			onTape := s.onTape(inputs[j.ID])
+			t.production, t.files, t.writes = s.production(j.Production), len(onTape), needs[j.ID]
+			if g := cmp.Or(gates[j.ID], s.homelessGate(t, j), s.windowGate(t)); g == nil {
+				s.plan(t, onTape)
+			} else if g.stop(t); j.State == job.Staging {
+				j.State, unstaged = job.Queued, append(unstaged, j.ID)
+			}
 			s.jobs[j.ID] = t
 		}
 		t.state, t.attempt, t.memory = j.State, j.Attempt, max(j.Memory, j.MoreMemory)
@@ -100,9 +134,10 @@ func (s *scheduler) track(ctx context.Context, jobs []schema.Job) error {
 		} else {
 			delete(s.retries, t.id)
 		}
+		t.count(t.state.In(job.InFarm), t.planned)
 		s.lineUp(t)
 	}
-	return nil
+	return s.db.Advance(ctx, unstaged, job.Staging, job.Queued)
 }
 
 // amend takes up a change of a waiting job's queue or resources. Only another
@@ -120,6 +155,8 @@ func (s *scheduler) amend(t *tracked, j schema.Job) {
 func (s *scheduler) forget(id job.ID) {
 	if t := s.jobs[id]; t != nil {
 		t.queue.leave(t)
+		t.leaveGate()
+		t.count(false, false)
 		s.planner.Remove(id)
 		s.hosts.forget(t)
 		delete(s.jobs, id)
@@ -130,8 +167,8 @@ func (s *scheduler) forget(id job.ID) {
 
 // lineUp keeps a job in line for a slot exactly while nothing else holds it back.
 func (s *scheduler) lineUp(t *tracked) {
-	waiting := t.state == job.Queued || t.state == job.Staging
-	if waiting && (t.staged || !t.planned) && s.pool.attempts[t.id] == nil && !s.pool.tooBig[t.id] && !s.hosts.keepsOut(t.id) {
+	waiting := awaitsSlot(t.state) && t.gate == nil
+	if waiting && (t.staged || !t.planned) && s.pool.attempts[t.id] == nil && !s.pool.tooBig[t.id] {
 		t.queue.join(t)
 	} else {
 		t.queue.leave(t)

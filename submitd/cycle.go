@@ -22,6 +22,10 @@ type scheduler struct {
 	retries  map[job.ID]backOff // jobs in RETRY
 	nextRead time.Time          // of the database, unless a command wakes submitd first
 
+	chains      chains
+	productions map[string]*production
+	disks       disks
+
 	gathering gathering
 	planner   *stager.Planner
 	tapes     []*tapeSystem
@@ -30,21 +34,26 @@ type scheduler struct {
 	health    health
 	hosts     hosts
 	callbacks callbacks
+	post      post
 	sweeper   sweeper
 }
 
 func newScheduler(site *site, db *schema.Leader, start func(call)) *scheduler {
 	return &scheduler{
 		site: site, db: db, start: start,
-		jobs:      map[job.ID]*tracked{},
-		queues:    map[string]*queue{},
-		retries:   map[job.ID]backOff{},
-		planner:   stager.NewPlanner(site.cfg.Staging.Planner()),
-		tapes:     newTapeSystems(site.stagers),
-		pool:      newPool(),
-		health:    newHealth(site.cfg.Retry),
-		hosts:     newHosts(),
-		callbacks: callbacks{running: map[int64]bool{}, due: true},
+		jobs:        map[job.ID]*tracked{},
+		queues:      map[string]*queue{},
+		retries:     map[job.ID]backOff{},
+		chains:      chains{},
+		productions: map[string]*production{},
+		disks:       disks{pools: newDiskPools(site.cfg.Stores), gates: map[diskNeed]*gate{}, placed: map[job.ID][]diskPart{}},
+		planner:     stager.NewPlanner(site.cfg.Staging.Planner()),
+		tapes:       newTapeSystems(site.stagers),
+		pool:        newPool(),
+		health:      newHealth(site.cfg.Retry),
+		hosts:       newHosts(),
+		callbacks:   callbacks{running: map[int64]bool{}, due: true},
+		post:        newPost(site, db),
 	}
 }
 
@@ -52,16 +61,19 @@ func newScheduler(site *site, db *schema.Leader, start func(call)) *scheduler {
 func (s *scheduler) cycle(ctx context.Context, now time.Time) error {
 	s.now = now
 	for _, step := range []func(context.Context) error{
-		s.readChanges,  // what commands and logserver have done
-		s.followFarm,   // what the farm has done
-		s.settle,       // attempts that have left it
-		s.mend,         // avoid bad machines, and give back the tries that they cost
-		s.requeue,      // RETRY → QUEUED
-		s.stage,        // QUEUED → STAGING, and calls to the tape systems
-		s.place,        // recall the jobs that a machine can take again
-		s.dispatch,     // share out the free slots: → SUBMITTED
-		s.driveFarm,    // submit, release and remove
-		s.runCallbacks, // on_complete and on_error
+		s.readChanges,     // what commands and logserver have done
+		s.followFarm,      // what the farm has done
+		s.settle,          // attempts that have left it
+		s.mend,            // avoid bad machines, and give back the tries that they cost
+		s.requeue,         // RETRY → QUEUED
+		s.feedProductions, // jobs that their limits now allow
+		s.tendDisks,       // likewise for the disk pools
+		s.stage,           // QUEUED → STAGING, and calls to the tape systems
+		s.place,           // recall the jobs that a machine can take again
+		s.dispatch,        // share out the free slots: → SUBMITTED
+		s.driveFarm,       // submit, release and remove
+		s.runCallbacks,    // on_complete and on_error
+		s.sendMail,        // digests of the notices
 	} {
 		if err := step(ctx); err != nil {
 			return err
@@ -73,7 +85,16 @@ func (s *scheduler) cycle(ctx context.Context, now time.Time) error {
 // load builds the picture from the database.
 func (s *scheduler) load(ctx context.Context, now time.Time) error {
 	s.now = now
+	if err := s.db.WantEvents(ctx, s.cfg.Mail.Wanted()); err != nil {
+		return err
+	}
 	if err := s.loadAttempts(ctx); err != nil {
+		return err
+	}
+	if err := s.loadDisks(ctx); err != nil {
+		return err
+	}
+	if err := s.readProductions(ctx); err != nil {
 		return err
 	}
 	for page, err := range s.db.Jobs(ctx, schema.Selector{States: slices.Concat(job.Waiting, job.InFarm)}) {
@@ -108,6 +129,9 @@ func (s *scheduler) readChanges(ctx context.Context) error {
 	}
 	if len(ids) == 0 {
 		s.nextRead = s.now.Add(time.Second)
+	}
+	if err := s.readProductions(ctx); err != nil {
+		return err
 	}
 	if err := s.refresh(ctx, ids); err != nil {
 		return err

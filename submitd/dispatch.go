@@ -22,7 +22,7 @@ func (s *scheduler) dispatch(ctx context.Context) error {
 	if len(ids) > 0 {
 		s.health.dispatched(s.now)
 	}
-	begun, err := s.db.Begin(ctx, ids)
+	begun, err := s.begin(ctx, ids)
 	if err != nil {
 		return err
 	}
@@ -37,6 +37,40 @@ func (s *scheduler) dispatch(ctx context.Context) error {
 	}
 	s.troubles.set("place every job", s.tooBigError(), s.now)
 	return s.refresh(ctx, ids)
+}
+
+// begin opens attempts for those of the chosen jobs that may still have one.
+func (s *scheduler) begin(ctx context.Context, chosen []job.ID) ([]schema.OpenAttempt, error) {
+	ids, err := s.unchained(ctx, chosen)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.saveDisks(ctx, ids); err != nil {
+		return nil, err
+	}
+	begun, err := s.db.Begin(ctx, ids)
+	for _, id := range chosen {
+		if s.disks.placed[id] != nil && !slices.ContainsFunc(begun, func(a schema.OpenAttempt) bool { return a.Job == id }) {
+			s.disks.vacate(id)
+		}
+	}
+	return begun, err
+}
+
+// lastGate returns the gate that keeps a job from a slot, if one does.
+func (s *scheduler) lastGate(t *tracked) *gate {
+	if p := t.production; p != nil && p.room() <= 0 {
+		return &p.slots
+	}
+	return s.diskGate(t)
+}
+
+// pass gives a job its place in its production, and its disks.
+func (s *scheduler) pass(t *tracked) {
+	t.count(true, t.planned)
+	for _, n := range t.writes {
+		s.disks.place(t.id, n.pick(s.now), n.bytes)
+	}
 }
 
 func (s *scheduler) tooBigError() error {
@@ -87,6 +121,11 @@ func (s *scheduler) choose(most int) (ids []job.ID) {
 		}
 		// Slots are saved up for a wide job, and one wider than the farm runs alone.
 		t := queues[i].next()
+		if g := s.lastGate(t); g != nil {
+			g.stop(t)
+			demands[i].waiting -= t.cpus
+			continue
+		}
 		fits := s.pool.slots.Fit(t.cpus, t.memory)
 		if fits && s.hasMachine(t) && min(t.cpus, slots) > free {
 			break
@@ -100,6 +139,7 @@ func (s *scheduler) choose(most int) (ids []job.ID) {
 		if !s.admit(t) {
 			continue
 		}
+		s.pass(t)
 		ids = append(ids, t.id)
 		free -= t.cpus
 		demands[i].inFarm += t.cpus

@@ -9,9 +9,8 @@ import (
 	"crs/stager"
 )
 
-// plan sends a new job on its way to the planner, if it has inputs on tape.
+// plan sends a new job on its way to the planner, given its inputs on tape.
 func (s *scheduler) plan(t *tracked, inputs []schema.Input) {
-	inputs = s.onTape(inputs)
 	for _, in := range inputs {
 		t.planned, t.stores = true, t.stores|s.tape(in.Store).asSet
 	}

@@ -141,6 +141,7 @@ func (s *scheduler) addAttempt(open schema.OpenAttempt) {
 }
 
 func (s *scheduler) dropAttempt(a *attempt) {
+	s.disks.vacate(a.Job)
 	s.pool.unstick(a)
 	a.setStarted(false)
 	a.setCores(0)

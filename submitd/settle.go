@@ -133,6 +133,7 @@ func (s *scheduler) close(ctx context.Context, outcomes []schema.Outcome, litter
 	if err := s.judgeOutcomes(ctx, outcomes); err != nil {
 		return err
 	}
+	s.disks.noteDisks(outcomes)
 	if err := s.db.Settle(ctx, outcomes, s.pool.settledTo); err != nil {
 		return err
 	}

@@ -114,7 +114,11 @@ func (s *scheduler) failInputs(ctx context.Context, ids []job.ID, store string, 
 	}
 	first := slices.Min(slices.Collect(maps.Keys(reasons)))
 	s.log.Warnf("cannot stage %d files, which %d jobs need; the first is %q: %s", len(reasons), len(ids), first, reasons[first])
-	if err := s.db.FailInputs(ctx, ids, store, reasons); err != nil {
+	failed, err := s.unchained(ctx, ids)
+	if err != nil {
+		return err
+	}
+	if err := s.db.FailInputs(ctx, failed, store, reasons); err != nil {
 		return err
 	}
 	s.callbacks.due = true

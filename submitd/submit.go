@@ -104,6 +104,9 @@ func (s *scheduler) specs(ctx context.Context, batch []*attempt) ([]spool.Spec, 
 			Attempt: a.Attempt, Name: a.Name, Job: *a.Description, Stores: stores, Own: own[a.Job], Unfinished: unfinished[a.Job],
 		}
 	}
+	if err := s.addRealPaths(ctx, specs); err != nil {
+		return nil, err
+	}
 	return specs, s.provideForOrders(ctx, open, specs)
 }
 

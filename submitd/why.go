@@ -22,9 +22,13 @@ var obstacles = []func(*scheduler, *tracked) *control.Reason{
 	(*scheduler).whyPaused,
 	(*scheduler).whyBackOff,
 	(*scheduler).whyEarlierAttempt,
+	(*scheduler).whyProduction,
+	(*scheduler).whyEarlyGate,
 	(*scheduler).whyTooBig,
 	(*scheduler).whyTapeTrouble,
 	(*scheduler).whyUnstaged,
+	(*scheduler).whyNoDisk,
+	(*scheduler).whyUncalled,
 	(*scheduler).whyOutage,
 	(*scheduler).whyNoSlot,
 }

@@ -82,7 +82,8 @@ func (s *Stores) verify(ctx context.Context, d *schema.Detail, ledger map[jobfil
 			}
 			return nil, fmt.Errorf("output %d at %s is the file that job %d wrote, from other programs or inputs", n, name(f), w.Job)
 		}
-		found[n] = job.FileResult{State: job.FileDone, Sum: sum}
+		disk, _ := s.configs[f.Store].DiskOf(f.Path) // none outside a pool
+		found[n] = job.FileResult{State: job.FileDone, Sum: sum, Disk: disk}
 	}
 	return found, nil
 }

@@ -11,6 +11,7 @@ type Retry struct {
 	MaxMemory      Size     `toml:"max_memory"`
 	MaxTimeLimit   Duration `toml:"max_time_limit"`
 	AvoidFor       Duration `toml:"avoid_for"`
+	PauseAfter     int      `toml:"pause_production_after"`
 }
 
 var defaultRetry = Retry{
@@ -20,6 +21,7 @@ var defaultRetry = Retry{
 	MaxMemory:      Size{16 << 30},
 	MaxTimeLimit:   Duration{Duration: 72 * time.Hour},
 	AvoidFor:       Duration{Duration: time.Hour},
+	PauseAfter:     10,
 }
 
 // Pause returns the length of a pause that has been doubled so many times.
@@ -29,4 +31,12 @@ func (r Retry) Pause(doublings int) time.Duration {
 		pause *= 2
 	}
 	return min(pause, r.LongestPause.Duration)
+}
+
+// PausesProduction reports whether so many failures in a row pause a production. Half as many do before its first success.
+func (r Retry) PausesProduction(failures int, succeeded bool) bool {
+	if !succeeded {
+		failures *= 2
+	}
+	return r.PauseAfter > 0 && failures >= r.PauseAfter
 }

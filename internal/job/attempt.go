@@ -40,4 +40,5 @@ type Sum struct {
 type FileResult struct {
 	State FileState `json:"state"`
 	Sum   Sum       `json:"sum,omitzero"`
+	Disk  string    `json:"disk,omitempty"` // of an output in a pool
 }

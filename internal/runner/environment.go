@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"crs/internal/storage"
 	"crs/jobfile"
 )
 
@@ -53,14 +54,14 @@ func (a *attempt) variables(p jobfile.Program) map[string]string {
 	if a.restarted {
 		vars["CRS_RESTART"] = "1"
 	}
-	addFiles := func(prefix string, files []*file, seen []int) {
+	addFiles := func(prefix string, files []*file, seen []int, actual func(storage.Config, string) string) {
 		for i, n := range seen {
 			name := prefix + strconv.Itoa(i)
-			vars[name], vars["ACTUAL_"+name] = files[n].seenAs(), files[n].Path
+			vars[name], vars["ACTUAL_"+name] = files[n].seenAs(), actual(a.spec.Stores[files[n].Store], files[n].Path)
 		}
 	}
-	addFiles("INPUT", a.inputs, p.Inputs)
-	addFiles("OUTPUT", a.outputs, p.Outputs)
+	addFiles("INPUT", a.inputs, p.Inputs, storage.Config.ReadPath)
+	addFiles("OUTPUT", a.outputs, p.Outputs, storage.Config.WritePath)
 	if p.Stdout != "" {
 		vars["STD_OUT"], vars["CRS_STDOUT_DIR"] = filepath.Base(p.Stdout), filepath.Dir(p.Stdout)
 	}

@@ -48,6 +48,16 @@ type Config struct {
 	// KnownHosts is the file that holds Host's public key.
 	KnownHosts string `toml:"known_hosts" json:"known_hosts,omitempty"`
 
+	// Disks are the folders of a pool.
+	Disks []string `toml:"disks" json:"disks,omitempty"`
+	// Reserve is the size that is left free on each.
+	Reserve string `toml:"reserve" json:"-"`
+	// Writers limits the jobs that write to each.
+	Writers int `toml:"writers" json:"-"`
+	// Disk is the one that an attempt writes to, and RealPaths is where the ledger has its inputs. submitd sets both.
+	Disk      string            `toml:"-" json:"disk,omitempty"`
+	RealPaths map[string]string `toml:"-" json:"real_paths,omitempty"`
+
 	// The commands of a command store, as argument lists with placeholders.
 	Stat     []string `toml:"stat" json:"stat,omitempty"`
 	Get      []string `toml:"get" json:"get,omitempty"`
@@ -83,13 +93,14 @@ const (
 	KindDCache  = "dcache"
 	KindSFTP    = "sftp"
 	KindCommand = "command"
+	KindPool    = "pool"
 )
 
 // given yields the keys that have a value.
 func (c Config) given() iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for field, value := range reflect.ValueOf(c).Fields() {
-			if !value.IsZero() && !yield(field.Tag.Get("toml")) {
+			if key := field.Tag.Get("toml"); key != "-" && !value.IsZero() && !yield(key) {
 				return
 			}
 		}

@@ -26,6 +26,7 @@ var commonKeys = []string{"kind", "transfers", "retry_for", "stall_after", "stag
 
 var kinds = map[string]kind{
 	KindFiles: {open: newFiles},
+	KindPool:  {open: newPool, keys: []string{"disks", "reserve", "writers"}, validate: validatePool, checkPath: checkPoolPath, check: checkPool},
 	KindHPSS: {
 		open: newHPSS, keys: []string{"hsi", "connections", "cos", "pftp", "plain_ftp", "env"},
 		validate: validateHPSS, checkPath: checkHPSSPath, check: checkHPSS,

@@ -39,6 +39,7 @@ CREATE TABLE IF NOT EXISTS jobs (
     memory     BIGINT NOT NULL,
     state      VARBINARY(16) NOT NULL,
     attempt    INT NOT NULL DEFAULT 0,
+    stale      BOOLEAN NOT NULL DEFAULT FALSE,  -- what it was made from has been deleted since
     misses     INT NOT NULL DEFAULT 0,   -- stage misses since the last reset
     faults     INT NOT NULL DEFAULT 0,  -- this and the next five are a schema.Tally
     crashes    INT NOT NULL DEFAULT 0,
@@ -74,6 +75,7 @@ CREATE TABLE IF NOT EXISTS inputs (
     tape_offset   BIGINT NOT NULL DEFAULT 0,
     size          BIGINT NOT NULL DEFAULT 0,
     on_disk       BOOLEAN NOT NULL DEFAULT FALSE,
+    KEY inputs_by_path (path(255)),
     PRIMARY KEY (job_id, n)
 ) ENGINE = InnoDB;
 
@@ -102,16 +104,18 @@ CREATE TABLE IF NOT EXISTS ledger (
     size       BIGINT NOT NULL,
     adler32    VARBINARY(8) NOT NULL,
     work       BINARY(16) NOT NULL,      -- jobfile.Job.Work of the job that wrote it
+    real_path  VARBINARY(8192) NOT NULL DEFAULT '',  -- of a file in a disk pool
     job_id     BIGINT NOT NULL,
     written_at BIGINT NOT NULL,
     INDEX ledger_by_job (job_id)
 ) ENGINE = InnoDB;
 
--- The tables of rows for which a job's files have been deleted, so that none is obeyed twice.
+-- The kill files that have been obeyed for each row, so that none is obeyed twice.
 CREATE TABLE IF NOT EXISTS wipes (
-    job_id  BIGINT NOT NULL,
-    request BINARY(16) NOT NULL,
-    PRIMARY KEY (job_id, request)
+    production VARBINARY(64) NOT NULL,
+    row_id     VARBINARY(255) NOT NULL,
+    request    BINARY(16) NOT NULL,
+    PRIMARY KEY (production, request, row_id)
 ) ENGINE = InnoDB;
 
 -- Attempts that may have left files which the ledger does not know. They outlive
@@ -235,6 +239,8 @@ CREATE TABLE IF NOT EXISTS productions (
     name        VARBINARY(64) PRIMARY KEY,
     max_running INT NOT NULL DEFAULT 0,  -- 0 is no limit
     paused      VARBINARY(1000) NOT NULL DEFAULT '',  -- why, if it is
+    failures    INT NOT NULL DEFAULT 0,  -- jobs in a row that have ended in ERROR
+    succeeded   BOOLEAN NOT NULL DEFAULT FALSE,  -- one has been DONE
     settings    LONGBLOB NOT NULL,  -- its template and the like, in JSON
     created_at  BIGINT NOT NULL
 ) ENGINE = InnoDB;
@@ -247,6 +253,14 @@ CREATE TABLE IF NOT EXISTS production_rows (
     left_at    BIGINT NOT NULL DEFAULT 0,  -- since when
     cells      LONGBLOB NOT NULL,  -- JSON
     PRIMARY KEY (production, row_id)
+) ENGINE = InnoDB;
+
+-- The disks that attempts write to. A row counts while its job has an open attempt.
+CREATE TABLE IF NOT EXISTS disk_choices (
+    job_id BIGINT NOT NULL,
+    store  VARBINARY(255) NOT NULL,
+    disk   VARBINARY(4096) NOT NULL,
+    PRIMARY KEY (job_id, store)
 ) ENGINE = InnoDB;
 
 INSERT IGNORE INTO queues (name, priority) VALUES ('low', -2), ('default', 0), ('high', 1.5);

@@ -38,6 +38,7 @@ CREATE TABLE IF NOT EXISTS jobs (
     memory     INTEGER NOT NULL,
     state      TEXT NOT NULL,
     attempt    INTEGER NOT NULL DEFAULT 0,
+    stale      INTEGER NOT NULL DEFAULT FALSE,
     misses     INTEGER NOT NULL DEFAULT 0,
     faults     INTEGER NOT NULL DEFAULT 0,
     crashes    INTEGER NOT NULL DEFAULT 0,
@@ -74,6 +75,7 @@ CREATE TABLE IF NOT EXISTS inputs (
     on_disk       INTEGER NOT NULL DEFAULT FALSE,
     PRIMARY KEY (job_id, n)
 ) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS inputs_by_path ON inputs (path);
 
 CREATE TABLE IF NOT EXISTS claims (
     file_key BLOB PRIMARY KEY,
@@ -97,15 +99,17 @@ CREATE TABLE IF NOT EXISTS ledger (
     size       INTEGER NOT NULL,
     adler32    TEXT NOT NULL,
     work       BLOB NOT NULL,
+    real_path  TEXT NOT NULL DEFAULT '',
     job_id     INTEGER NOT NULL,
     written_at INTEGER NOT NULL
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS ledger_by_job ON ledger (job_id);
 
 CREATE TABLE IF NOT EXISTS wipes (
-    job_id  INTEGER NOT NULL,
-    request BLOB NOT NULL,
-    PRIMARY KEY (job_id, request)
+    production TEXT NOT NULL,
+    row_id     TEXT NOT NULL,
+    request    BLOB NOT NULL,
+    PRIMARY KEY (production, request, row_id)
 ) WITHOUT ROWID;
 
 CREATE TABLE IF NOT EXISTS unfinished (
@@ -216,6 +220,8 @@ CREATE TABLE IF NOT EXISTS productions (
     name        TEXT PRIMARY KEY,
     max_running INTEGER NOT NULL DEFAULT 0,
     paused      TEXT NOT NULL DEFAULT '',
+    failures    INTEGER NOT NULL DEFAULT 0,
+    succeeded   INTEGER NOT NULL DEFAULT FALSE,
     settings    TEXT NOT NULL,
     created_at  INTEGER NOT NULL
 ) WITHOUT ROWID;
@@ -228,6 +234,13 @@ CREATE TABLE IF NOT EXISTS production_rows (
     left_at    INTEGER NOT NULL DEFAULT 0,
     cells      TEXT NOT NULL,
     PRIMARY KEY (production, row_id)
+) WITHOUT ROWID;
+
+CREATE TABLE IF NOT EXISTS disk_choices (
+    job_id INTEGER NOT NULL,
+    store  TEXT NOT NULL,
+    disk   TEXT NOT NULL,
+    PRIMARY KEY (job_id, store)
 ) WITHOUT ROWID;
 
 INSERT OR IGNORE INTO queues (name, priority) VALUES ('low', -2), ('default', 0), ('high', 1.5);
