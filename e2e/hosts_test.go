@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"crs/internal/tapesim"
 	"crs/internal/testbed"
 )
 
@@ -61,6 +62,23 @@ func TestHostRulesOnTheLocalFarm(t *testing.T) {
 		in.await("ERROR", in.insert(in.job("broken", "false", "[main]", "host = "+name)))
 		equal(in, "machines", in.hosts(), []hostRow{{name, 0, 1}})
 		in.lacks(in.run("crsctl", "status"), "no machine")
+	}, embedded)
+}
+
+func TestHostRulesLeaveTheWindowToJobsThatCanRun(t *testing.T) {
+	on(t, func(in *installation) {
+		in.hpss(tapesim.Options{}, "/raw/a", "/raw/b")
+		in.configure("staging.window_files = 1")
+		name := in.hosts()[0].Name
+		in.run("crsctl", "host", "reserve", name, "~cpuhog")
+		hog := in.insert(in.job("hog", "true", input(0, "HPSS", "/raw/a"), "[main]", "owner = cpuhog"))
+		other := in.insert(in.job("other", "true", input(0, "HPSS", "/raw/b")))
+		in.start()
+		in.await("DONE", other)
+		in.awaitReason(hog, "no_machine", "reserved")
+		equal(in, "state", in.state(hog), "QUEUED")
+		in.run("crsctl", "host", "clear", name)
+		in.await("DONE", hog)
 	}, embedded)
 }
 

@@ -1,7 +1,6 @@
 package submitd
 
 import (
-	"container/list"
 	"context"
 	"fmt"
 	"maps"
@@ -28,15 +27,16 @@ type hosts struct {
 	choices map[wish]*choice
 	taken   map[string]int // seats
 
-	waiting map[wish]int // counts the jobs that have no attempt yet
-	benches map[benchKey]*list.List
-	benched map[job.ID]*benched
+	waiting  map[wish]int       // counts the jobs that have no attempt yet
+	gates    map[likeJobs]*gate // at the head of the line
+	homeless map[wish]*gate     // before the planner
+	changed  bool               // since the planner's jobs were reviewed
 }
 
 func newHosts() hosts {
 	return hosts{
 		choices: map[wish]*choice{}, taken: map[string]int{},
-		waiting: map[wish]int{}, benches: map[benchKey]*list.List{}, benched: map[job.ID]*benched{},
+		waiting: map[wish]int{}, gates: map[likeJobs]*gate{}, homeless: map[wish]*gate{},
 	}
 }
 
@@ -75,6 +75,7 @@ func (s *scheduler) readHosts(ctx context.Context) error {
 func (s *scheduler) reviewHosts() {
 	h := &s.hosts
 	clear(h.choices)
+	h.changed = true
 	h.avoided, h.limited, s.health.pool = s.health.avoided(), nil, nil
 	for _, name := range slices.Sorted(maps.Keys(h.rules)) {
 		if h.rules[name].Limit > 0 {
@@ -89,9 +90,15 @@ func (s *scheduler) reviewHosts() {
 }
 
 // place readies the machines' seats for dispatch. Attempts that cannot do without one come first.
-func (s *scheduler) place(context.Context) error {
+func (s *scheduler) place(ctx context.Context) error {
 	if !slices.Equal(s.hosts.avoided, s.health.avoided()) {
 		s.reviewHosts()
+	}
+	if s.hosts.changed {
+		s.hosts.changed = false
+		if err := s.reviewWindow(ctx); err != nil {
+			return err
+		}
 	}
 	s.seat(func(a *attempt) bool { return a.choice.needsSeat && len(a.seats) == 0 && a.seatedAt.IsZero() })
 	s.recall()
@@ -99,10 +106,16 @@ func (s *scheduler) place(context.Context) error {
 	return nil
 }
 
+func wishOf(j schema.Job) wish {
+	return unique.Make(farm.Wish{Owner: j.Owner, Project: j.Project, Host: j.Host, Top: j.Top, CPUs: j.CPUs, Memory: max(j.Memory, j.MoreMemory)})
+}
+
 // noteWish takes in the row of a tracked job.
 func (s *scheduler) noteWish(t *tracked, j schema.Job) {
-	w := unique.Make(farm.Wish{Owner: j.Owner, Project: j.Project, Host: j.Host, Top: j.Top, CPUs: t.cpus, Memory: t.memory})
-	waiting := t.state.In(job.Waiting)
+	w, waiting := wishOf(j), t.state.In(job.Waiting)
+	if w != t.wish && t.gate != nil && t.gate == s.hosts.gates[likeJobs{t.wish, t.queue, t.priority}] {
+		t.leaveGate()
+	}
 	if w != t.wish || !waiting {
 		s.hosts.forget(t)
 	}
@@ -113,7 +126,6 @@ func (s *scheduler) noteWish(t *tracked, j schema.Job) {
 }
 
 func (h *hosts) forget(t *tracked) {
-	h.unbench(t.id)
 	if t.counted {
 		t.counted = false
 		if h.waiting[t.wish]--; h.waiting[t.wish] == 0 {
@@ -124,17 +136,14 @@ func (h *hosts) forget(t *tracked) {
 
 // homeless describes the jobs that no machine may run, if there are any. Those that are too big for all have a trouble of their own.
 func (s *scheduler) homeless() error {
-	if s.pool.nextCount.IsZero() {
-		return nil
-	}
 	total, obstacles := 0, map[string]int{}
 	for w, n := range s.hosts.waiting {
-		if c := s.choice(w); c.Obstacle != "" && s.pool.slots.Fit(w.Value().CPUs, w.Value().Memory) {
-			total, obstacles[c.Obstacle] = total+n, obstacles[c.Obstacle]+n
+		if obstacle := s.obstacle(w); obstacle != "" {
+			total, obstacles[obstacle] = total+n, obstacles[obstacle]+n
 		}
 	}
 	for _, a := range s.pool.attempts {
-		if a.waits() && a.choice != nil && a.choice.Obstacle != "" {
+		if a.waits() && a.choice != nil && !s.pool.nextCount.IsZero() && a.choice.Obstacle != "" {
 			total, obstacles[a.choice.Obstacle] = total+1, obstacles[a.choice.Obstacle]+1
 		}
 	}
@@ -158,7 +167,7 @@ func (s *scheduler) whyNoMachine(t *tracked) *control.Reason {
 	}
 	switch c := s.choice(t.wish); {
 	case c.Obstacle != "":
-		return because("no_machine", "no machine may run it: %s", c.Obstacle)
+		return s.whyObstacle(t.wish)
 	case inFarm && a.barred, !inFarm && c.needsSeat && s.hosts.room(c) == 0:
 		return because("host_limit", "every machine that may run it is at its limit, such as %s with %s",
 			c.limited[0], english.Plural(s.hosts.rules[c.limited[0]].Limit, "job", ""))
