@@ -54,7 +54,7 @@ func (db *DB) inPages(ctx context.Context, s Selector, observe Observer, act fun
 }
 
 // jobTables have rows that go when their job does.
-var jobTables = []string{"descriptions", "inputs", "file_results", "attempts", "changes", "acceptances", "wipes"}
+var jobTables = []string{"descriptions", "inputs", "file_results", "attempts", "changes", "acceptances"}
 
 func (t *tx) destroy(ids []job.ID) error {
 	if _, err := execIn(t, `INSERT INTO departures SELECT id, state, ? FROM jobs WHERE id IN (...)`, ids, t.now); err != nil {

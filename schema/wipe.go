@@ -56,29 +56,25 @@ func (db *DB) RestsAfter(ctx context.Context, a job.Attempt) (rests bool, err er
 	return rests, err
 }
 
-// Wiped is what became of a job's files.
+// Wiped lists the files of a job that are no longer in their stores.
 type Wiped struct {
-	job.Attempt           // its last when they were deleted
-	Gone        []Product // no longer in their stores
-	Whole       bool      // none was kept
+	job.Attempt // its last when they were deleted
+	Gone        []Product
 }
 
-// RecordWipes takes files out of the ledger, and clears what their jobs' attempts had come to. A job whose
-// files all went is queued if again is set, and counts as having served the request, unless that is zero.
-// It returns those jobs, passing over any that has been started since.
-func (db *DB) RecordWipes(ctx context.Context, wipes []Wiped, again bool, request jobfile.Digest) (finished []job.ID, _ error) {
+// RecordWipes takes files out of the ledger, and clears what the attempts of their jobs,
+// which are ONHOLD, had come to. It passes over a job that has been started since.
+func (db *DB) RecordWipes(ctx context.Context, wipes []Wiped) error {
 	ids := make([]job.ID, len(wipes))
 	for i, w := range wipes {
 		ids[i] = w.Job
 	}
-	err := db.write(ctx, func(t *tx) error {
+	return db.write(ctx, func(t *tx) error {
 		jobs, err := t.load(ids)
 		if err != nil {
 			return err
 		}
 		var gone []key
-		var cleared []job.ID
-		var served []row
 		for _, w := range wipes {
 			j := jobs[w.Job]
 			if j != nil && j.Attempt != w.N {
@@ -87,47 +83,51 @@ func (db *DB) RecordWipes(ctx context.Context, wipes []Wiped, again bool, reques
 			for _, p := range w.Gone {
 				gone = append(gone, key(p.Place))
 			}
-			if j == nil || j.State != job.OnHold {
-				continue
+			if j != nil && j.State == job.OnHold {
+				t.touch(j)
+				j.Tally, j.Machine, j.Failure = Tally{}, "", Failure{}
+				t.news = append(t.news, j.ID)
 			}
-			t.touch(j)
-			j.Tally, j.Machine, j.Failure = Tally{}, "", Failure{}
-			if cleared = append(cleared, j.ID); !w.Whole {
-				continue
-			}
-			if finished = append(finished, j.ID); again {
-				t.move(j, job.Queued, t.now)
-			}
-			if request != (jobfile.Digest{}) {
-				served = append(served, row{j.ID, key(request)})
-			}
-		}
-		t.news = cleared
-		if _, err := execIn(t, `DELETE FROM ledger WHERE file_key IN (...)`, gone); err != nil {
-			return err
 		}
 		for _, statement := range []string{`DELETE FROM file_results`, `DELETE FROM acceptances`, `UPDATE inputs SET located_at = 0`} {
-			if _, err := execIn(t, statement+` WHERE job_id IN (...)`, cleared); err != nil {
+			if _, err := execIn(t, statement+` WHERE job_id IN (...)`, t.news); err != nil {
 				return err
 			}
 		}
-		return t.insert(`REPLACE INTO wipes (job_id, request)`, served)
+		_, err = execIn(t, `DELETE FROM ledger WHERE file_key IN (...)`, gone)
+		return err
 	})
-	if err != nil {
-		return nil, err
-	}
-	return finished, nil
 }
 
-// Unserved returns those of the rows for which RecordWipes has not recorded a request.
-func (db *DB) Unserved(ctx context.Context, page []ProductionRow, request jobfile.Digest) ([]ProductionRow, error) {
-	rows, err := selectIn[struct {
-		Job     job.ID `db:"job_id"`
-		Request key    `db:"request"`
-	}](ctx, db.sql, `SELECT job_id, request FROM wipes WHERE job_id IN (...)`, JobsOf(page))
-	served := map[job.ID]bool{}
-	for _, r := range rows {
-		served[r.Job] = served[r.Job] || r.Request == key(request)
+// RecordServed remembers that a request, unless it is zero, has been carried out for rows of a production.
+func (db *DB) RecordServed(ctx context.Context, production string, ids []string, request jobfile.Digest) error {
+	if request == (jobfile.Digest{}) {
+		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(page), func(r ProductionRow) bool { return served[r.Job] }), err
+	for page := range slices.Chunk(ids, pageSize) {
+		rows := make([]row, len(page))
+		for i, id := range page {
+			rows[i] = row{production, id, key(request)}
+		}
+		if err := db.write(ctx, func(t *tx) error { return t.insert(`REPLACE INTO wipes (production, row_id, request)`, rows) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Unserved returns those of a page of rows for which RecordServed has not recorded a request.
+func (db *DB) Unserved(ctx context.Context, production string, page []ProductionRow, request jobfile.Digest) ([]ProductionRow, error) {
+	ids := make([]string, len(page))
+	for i, r := range page {
+		ids[i] = r.ID
+	}
+	var found []string
+	query, args := withList(`SELECT row_id FROM wipes WHERE production = ? AND request = ? AND row_id IN (...)`, row{production, key(request)}, ids)
+	err := db.sql.SelectContext(ctx, &found, query, args...)
+	slices.Sort(found)
+	return slices.DeleteFunc(slices.Clone(page), func(r ProductionRow) bool {
+		_, served := slices.BinarySearch(found, r.ID)
+		return served
+	}), err
 }

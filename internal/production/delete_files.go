@@ -3,6 +3,7 @@ package production
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 
@@ -24,51 +25,19 @@ var (
 	errNotRecorded = errors.New("the ledger does not record it as written by this row")
 )
 
-// Doomed is a file that a deletion means to remove.
-type Doomed struct {
-	Store string `json:"store"`
-	Path  string `json:"path"`
-	Size  int64  `json:"size"`
-}
-
 // rowFiles is a row's job with its files, and then what became of them.
 type rowFiles struct {
 	*schema.Detail
+	row      string
 	products []schema.Product
 	logs     []logFile
 
 	gone     []schema.Product
 	logsGone int
-	kept     []Kept
+	kept     []string
 }
 
-func (d Deletion) survey(ctx context.Context, few []schema.Job) ([]*rowFiles, error) {
-	details, err := d.DB.Details(ctx, few)
-	if err != nil {
-		return nil, err
-	}
-	products, err := d.DB.Products(ctx, details)
-	rows := make([]*rowFiles, len(details))
-	for i, detail := range details {
-		rows[i] = &rowFiles{Detail: detail, products: products[detail.ID]}
-		if d.Logs {
-			rows[i].logs = logFiles(detail)
-		}
-	}
-	return rows, err
-}
-
-func (r *rowFiles) doomed() (files []Doomed) {
-	for _, p := range r.products {
-		files = append(files, Doomed{p.Store, p.Path, p.Sum.Size})
-	}
-	for _, l := range r.logs {
-		files = append(files, Doomed{l.Store, l.Path, l.size})
-	}
-	return files
-}
-
-func (d Deletion) deleteFew(ctx context.Context, stores *check.Stores, few []schema.Job, total *Deleted) error {
+func (d Deletion) deleteFew(ctx context.Context, stores *check.Stores, few []schema.ProductionRow, total *Deleted) error {
 	rows, err := d.survey(ctx, few)
 	if err != nil {
 		return err
@@ -76,28 +45,39 @@ func (d Deletion) deleteFew(ctx context.Context, stores *check.Stores, few []sch
 	var group errgroup.Group
 	group.SetLimit(rowsAtOnce)
 	for _, r := range rows {
-		group.Go(func() error { return r.delete(ctx, d.DB, stores) })
+		group.Go(func() error { return r.delete(ctx, d.Production.DB, stores) })
 	}
 	failure := group.Wait()
 
 	ctx = context.WithoutCancel(ctx) // What is gone is recorded even after a Ctrl-C.
 	var wipes []schema.Wiped
+	var gone []jobfile.File
 	for _, r := range rows {
-		wipes = append(wipes, schema.Wiped{Attempt: r.last(), Gone: r.gone, Whole: failure == nil && len(r.kept) == 0})
+		wipes = append(wipes, schema.Wiped{Attempt: r.last(), Gone: r.gone})
+		for _, p := range r.gone {
+			gone = append(gone, r.asDescribed(p))
+		}
 		total.Files += len(r.gone) + r.logsGone
 		for _, k := range r.kept {
 			d.Report(k)
 		}
+		if failure == nil && len(r.kept) == 0 {
+			total.Finished = append(total.Finished, r.row)
+		}
 	}
-	finished, err := d.DB.RecordWipes(ctx, wipes, d.Again, d.Request)
-	total.Rows += len(finished)
-	return errors.Join(failure, err)
+	// This comes first: after a crash, only the ledger still tells which files went.
+	stale, err := d.Production.DB.MarkStale(ctx, gone)
+	if err != nil {
+		return err
+	}
+	total.Stale += stale
+	return errors.Join(failure, d.Production.DB.RecordWipes(ctx, wipes))
 }
 
 // delete removes the files that are the row's own, and notes the others. It fails only if the deletion can't go on.
 func (r *rowFiles) delete(ctx context.Context, db *schema.DB, stores *check.Stores) error {
 	if r.State == job.OnHold && r.InFarm() {
-		r.keep(jobfile.File{}, errStillInFarm)
+		r.note("kept its files", errStillInFarm)
 		return nil
 	}
 	var unchanged []schema.Product
@@ -112,7 +92,7 @@ func (r *rowFiles) delete(ctx context.Context, db *schema.DB, stores *check.Stor
 	if rests, err := db.RestsAfter(ctx, r.last()); err != nil {
 		return err
 	} else if !rests {
-		r.keep(jobfile.File{}, errRestarted)
+		r.note("kept its files", errRestarted)
 		return nil
 	}
 	for _, p := range unchanged {
@@ -131,14 +111,14 @@ func (r *rowFiles) delete(ctx context.Context, db *schema.DB, stores *check.Stor
 	return ctx.Err()
 }
 
-// noteStrangers notes the files at the row's outputs that are not its own.
+// noteStrangers notes the files at the row's outputs that are not its own, unless it may overwrite them.
 func (r *rowFiles) noteStrangers(ctx context.Context, stores *check.Stores) {
 	recorded := map[jobfile.Digest]bool{}
 	for _, p := range r.products {
 		recorded[p.Place] = true
 	}
 	for _, f := range r.Description.Outputs {
-		if !f.InWorkDir() && !recorded[f.Key()] && stores.Has(ctx, f) {
+		if !f.InWorkDir() && !f.Overwrite && !recorded[f.Key()] && stores.Has(ctx, f) {
 			r.keep(f, errNotRecorded)
 		}
 	}
@@ -147,9 +127,21 @@ func (r *rowFiles) noteStrangers(ctx context.Context, stores *check.Stores) {
 // keep notes a file as kept if there is a reason, and reports whether there is.
 func (r *rowFiles) keep(f jobfile.File, reason error) bool {
 	if reason != nil {
-		r.kept = append(r.kept, Kept{r.ID, f.Store, f.Path, reason.Error()})
+		r.note("kept "+f.Store+" "+f.Path, reason)
 	}
 	return reason != nil
 }
 
+func (r *rowFiles) note(what string, reason error) {
+	r.kept = append(r.kept, fmt.Sprintf("row %q: %s: %v", r.row, what, reason))
+}
+
 func (r *rowFiles) last() job.Attempt { return job.Attempt{Job: r.ID, N: r.Attempt} }
+
+// asDescribed names a file as other jobs' inputs would, which in a pool is without its disk.
+func (r *rowFiles) asDescribed(p schema.Product) jobfile.File {
+	if n := slices.IndexFunc(r.Description.Outputs, p.IsAt); n >= 0 {
+		return r.Description.Outputs[n]
+	}
+	return p.File
+}

@@ -13,7 +13,6 @@ import (
 	"crs/internal/job"
 	"crs/internal/production"
 	"crs/jobfile"
-	"crs/schema"
 )
 
 // deleteVerb is a verb that deletes what rows have written.
@@ -42,6 +41,7 @@ A --table is obeyed once for each row, until the file is written again.`,
 			RunE: withProduction(v.run),
 		}
 		v.register(cmd)
+		v.guard(cmd)
 		cmd.Flags().BoolVarP(&v.force, "force", "f", false, "delete without asking")
 		cmd.Flags().BoolVar(&v.dryRun, "dry-run", false, "list every file that would go, and change nothing")
 		commands = append(commands, cmd)
@@ -60,17 +60,9 @@ func (v *deleteVerb) run(cmd *cobra.Command, in *cli.Installation, p *production
 		return err
 	}
 	r := newDeleteReport(cmd, v.dryRun)
-	d := production.Deletion{DB: in.DB, Config: in.Config, Logs: v.logs, Again: v.again, Request: request, Report: r.keep}
-	var jobs []job.ID
-	for page, err := range p.Rows(cmd.Context(), choice) {
-		if err != nil {
-			return err
-		}
-		planned, err := d.Plan(cmd.Context(), page, r.plan)
-		if err != nil {
-			return err
-		}
-		jobs, r.Served = append(jobs, schema.JobsOf(planned)...), r.Served+len(page)-len(planned)
+	d := production.Deletion{Production: p, Config: in.Config, Logs: v.logs, Again: v.again, Request: request, Report: r.keep}
+	if r.Served, err = d.Plan(cmd.Context(), choice, r.plan); err != nil {
+		return err
 	}
 	r.showPlan()
 	if v.dryRun {
@@ -81,7 +73,7 @@ func (v *deleteVerb) run(cmd *cobra.Command, in *cli.Installation, p *production
 			return err
 		}
 	}
-	if r.Deleted, err = d.Run(cmd.Context(), jobs); err != nil {
+	if r.Deleted, err = d.Run(cmd.Context(), r.rows); err != nil {
 		return fmt.Errorf("%w; the rows not yet finished stay %s until the command is repeated", err, job.OnHold)
 	}
 	if v.again {

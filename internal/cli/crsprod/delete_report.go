@@ -21,22 +21,17 @@ type deleteReport struct {
 	production.Deleted
 	Served  int                 `json:"already"` // rows for which the table has been obeyed before
 	Planned []production.Doomed `json:"planned,omitempty"`
-	Kept    []keptFile          `json:"kept"`
+	Kept    []string            `json:"kept"`
 
 	cmd           *cobra.Command
 	dryRun        bool
-	rows          map[job.ID]string
+	rows          []string
 	files, inFarm int
 	bytes         uint64
 }
 
-type keptFile struct {
-	Row string `json:"row"`
-	production.Kept
-}
-
 func newDeleteReport(cmd *cobra.Command, dryRun bool) *deleteReport {
-	return &deleteReport{Kept: []keptFile{}, cmd: cmd, dryRun: dryRun, rows: map[job.ID]string{}}
+	return &deleteReport{Kept: []string{}, cmd: cmd, dryRun: dryRun}
 }
 
 func (r *deleteReport) printf(format string, args ...any) {
@@ -46,7 +41,7 @@ func (r *deleteReport) printf(format string, args ...any) {
 }
 
 func (r *deleteReport) plan(row schema.ProductionRow, files []production.Doomed) {
-	if r.rows[row.Job] = row.ID; row.State.In(job.InFarm) {
+	if r.rows = append(r.rows, row.ID); row.State.In(job.InFarm) {
 		r.inFarm++
 	}
 	for _, f := range files {
@@ -75,9 +70,9 @@ func (r *deleteReport) showPlan() {
 	}
 }
 
-func (r *deleteReport) keep(k production.Kept) {
-	r.Kept = append(r.Kept, keptFile{r.rows[k.Job], k})
-	cli.Warnf(r.cmd, "row %s: %s", r.rows[k.Job], k)
+func (r *deleteReport) keep(problem string) {
+	r.Kept = append(r.Kept, problem)
+	cli.Warnf(r.cmd, "%s", problem)
 }
 
 // finish prints the result, in which the rows are now as outcome says. It fails if anything was kept.
@@ -88,13 +83,13 @@ func (r *deleteReport) finish(outcome string) error {
 		}
 	}
 	if !r.dryRun {
-		r.printf("%s deleted; %s %s", english.Plural(r.Files, "file", ""), english.Plural(r.Rows, "row", ""), outcome)
+		r.printf("%s deleted; %s %s", english.Plural(r.Files, "file", ""), english.Plural(len(r.Finished), "row", ""), outcome)
 	}
 	if r.Stale > 0 {
 		r.printf("Now stale, as made from those files: %s", english.Plural(r.Stale, "job", ""))
 	}
 	if len(r.Kept) > 0 {
-		return fmt.Errorf("%s not finished; see to what was kept, then repeat the command", english.Plural(len(r.rows)-r.Rows, "row is", "rows are"))
+		return fmt.Errorf("%s not finished; see to what was kept, then repeat the command", english.Plural(len(r.rows)-len(r.Finished), "row is", "rows are"))
 	}
 	return nil
 }
