@@ -66,3 +66,21 @@ func TestNameCheck(t *testing.T) {
 		in.shows(in.fails("crs_insert", used).stderr, "no answer within 200ms")
 	})
 }
+
+func TestOwnersAndNamesOfRows(t *testing.T) {
+	onBothStacks(t, func(in *installation) {
+		in.configure(`insert.name_check = ['sed', '-n', '/:old$/p']`)
+		template := in.write("template", lines("[exec-0]", "exec = /bin/echo", "args = {{.run}}", "[main]", "name = p:{{.run}}"))
+		r := in.as("alice").fails("crs_prod", "create", "p", template, in.write("table.csv", lines("run", "a", "b", "old")), "-keep-going")
+		in.shows(r.stderr, `the name "p:old" is refused by this site`)
+
+		bob := in.as("bob")
+		r = bob.try("crs_prod", "hold", "p")
+		in.shows(r.stdout+r.stderr, "^p: 0 rows put on hold", `leaving 2 jobs of others \(alice 2\)`)
+		in.shows(bob.run("crs_prod", "hold", "p", "a"), "^p: 1 row put on hold")
+		in.shows(bob.run("crs_prod", "hold", "p", "-everyone"), "^p: 1 row put on hold")
+		in.write(template, in.read(template)+"project = D3D\n")
+		bob.run("crs_prod", "set", "p", "-template", template)
+		equal(in, "alice's new jobs", ids(in.run("crs_job", "-stat", "-production", "p", "-owner", "alice")), []string{"3", "4"})
+	})
+}

@@ -23,6 +23,7 @@ type ProductionRow struct {
 	Cells     string    `db:"cells" json:"-"`     // a JSON list, in the order of the production's columns
 	State     job.State `db:"state" json:"state"` // may be Recorded or Destroyed
 	Stale     bool      `db:"stale" json:"stale"` // made from files that have since been deleted
+	Owner     string    `db:"owner" json:"-"`     // of that job, while it is present
 	Attempt   int       `db:"attempt" json:"tries"`
 	ChangedAt Time      `db:"changed_at" json:"changed_at"`
 	Error     string    `db:"error_text" json:"error_text"`
@@ -33,7 +34,7 @@ const (
 	rowChangedAt = `COALESCE(j.changed_at, r.left_at)`
 	fromRows     = ` FROM production_rows r LEFT JOIN jobs j ON j.id = r.job_id WHERE r.production = ?`
 	selectRows   = `SELECT row_id, COALESCE(job_id, 0) AS job_id, j.id IS NOT NULL AS present, cells, ` + rowState + ` AS state,
-		COALESCE(stale, FALSE) AS stale, COALESCE(attempt, 0) AS attempt, ` + rowChangedAt + ` AS changed_at, COALESCE(error_text, '') AS error_text` + fromRows
+		COALESCE(stale, FALSE) AS stale, COALESCE(owner, '') AS owner, COALESCE(attempt, 0) AS attempt, ` + rowChangedAt + ` AS changed_at, COALESCE(error_text, '') AS error_text` + fromRows
 )
 
 // ProductionRows returns a production's rows in pages, in order of row id. No query stays open between pages.

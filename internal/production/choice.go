@@ -19,6 +19,11 @@ type Choice struct {
 	Named  bool     // only the rows in IDs, even if there are none, as in an empty table
 	IDs    []string // each once
 	States []job.State
+	Owners []string
+}
+
+func (c Choice) excludes(r schema.ProductionRow) bool {
+	return len(c.States) > 0 && !r.State.In(c.States) || len(c.Owners) > 0 && !slices.Contains(c.Owners, r.Owner)
 }
 
 // Rows returns the chosen rows in pages, none of them empty. Ids that the production lacks are passed over.
@@ -29,7 +34,7 @@ func (p *Production) Rows(ctx context.Context, c Choice) iter.Seq2[[]schema.Prod
 	}
 	return func(yield func([]schema.ProductionRow, error) bool) {
 		for page, err := range pages {
-			page = slices.DeleteFunc(page, func(r schema.ProductionRow) bool { return len(c.States) > 0 && !r.State.In(c.States) })
+			page = slices.DeleteFunc(page, c.excludes)
 			if (len(page) > 0 || err != nil) && (!yield(page, err) || err != nil) {
 				return
 			}

@@ -187,6 +187,9 @@ func (p *Production) remake(t *jobfile.Template, r schema.ProductionRow, start j
 	if made.job, err = p.describe(t, cells); err != nil {
 		return made, err
 	}
+	if r.Owner != "" { // a colleague who reruns a row does not take it over
+		made.job.Inserter = r.Owner
+	}
 	if made.RowEntry, err = p.entry(made.job, cells, start); err == nil {
 		made.Was = &r
 	}

@@ -22,6 +22,13 @@ var rowStates = slices.Concat(job.States, []job.State{schema.Recorded, schema.De
 type chooser struct {
 	table  string
 	states []string
+	whose  *cli.Whose // for a verb that changes rows
+}
+
+// guard has the verb leave the rows of other owners alone, unless they are named or asked for.
+func (o *chooser) guard(cmd *cobra.Command) {
+	o.whose = &cli.Whose{}
+	o.whose.Register(cmd)
 }
 
 func (o *chooser) register(cmd *cobra.Command) {
@@ -65,6 +72,13 @@ func (o *chooser) choose(cmd *cobra.Command, p *production.Production, ids []str
 			cli.Warnf(cmd, "%s lacks %s of %s, such as %q", p.Name, english.Plural(len(absent), "row", ""), o.table, absent[0])
 		}
 		c.IDs = append(c.IDs, listed...)
+	}
+	if o.whose != nil && (!c.Named || cmd.Flags().Changed("owner")) {
+		jobs := schema.Selector{Productions: []string{p.Name}, States: c.States}
+		if err := o.whose.Confine(cmd, p.DB, &jobs); err != nil {
+			return c, err
+		}
+		c.Owners = jobs.Owners
 	}
 	slices.Sort(c.IDs)
 	c.IDs = slices.Compact(c.IDs)

@@ -40,6 +40,7 @@ func steerCommand(name, short, outcome string, steer steering) *cobra.Command {
 		}),
 	}
 	o.register(cmd)
+	o.guard(cmd)
 	return cmd
 }
 
