@@ -63,6 +63,8 @@ func TestDatabaseAndScheddAway(t *testing.T) {
 		tr.another()
 		finish()
 		tr.awaitTrouble(".*condor_(q|submit): exit status")
+		// The result comes back without the schedd, which will take the attempt for evicted.
+		tr.awaitLine(`"state":"DONE"`, func() string { return tr.try("sh", "-c", "cat crs/spool/*/result.json").stdout })
 	})
 	tr.verdict()
 }

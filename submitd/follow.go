@@ -8,6 +8,7 @@ import (
 
 	"crs/internal/farm"
 	"crs/internal/job"
+	"crs/internal/spool"
 	"crs/schema"
 )
 
@@ -40,7 +41,9 @@ func (s *scheduler) observe(ctx context.Context, reports []farm.Report) error {
 			a.reason, a.kind = r.Reason, r.Kind
 			s.pool.gone[a.Job] = a
 		case farm.Held, farm.Evicted:
-			if _, repeated := trials[a.Job]; !repeated && !a.unwanted && s.pool.gone[a.Job] == nil {
+			if r.Status == farm.Evicted && s.cameBackDone(a.Attempt) {
+				s.pool.toRemove[r.Ticket] = true // and its result decides, once it has left
+			} else if _, repeated := trials[a.Job]; !repeated && !a.unwanted && s.pool.gone[a.Job] == nil {
 				trials[a.Job], ids = trial{failure: interruption(r), held: true}, append(ids, a.Job)
 			}
 		}
@@ -64,6 +67,13 @@ func (s *scheduler) interrupt(ctx context.Context, ids []job.ID, trials map[job.
 		return err
 	}
 	return s.refresh(ctx, ids)
+}
+
+// cameBackDone reports whether an attempt's success is in the spool. A schedd that
+// was down while it came back has not heard of it, and takes the attempt for evicted.
+func (s *site) cameBackDone(a job.Attempt) bool {
+	result, err := spool.ReadResult(s.spool.Dir(a))
+	return err == nil && result.Attempt == a && result.State == job.Done
 }
 
 // check compares the farm's queue with the picture, if that is due, since events can be lost.
