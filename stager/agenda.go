@@ -90,7 +90,23 @@ func (o *tapeOrder) wish(q *queue) *entry {
 
 func (o *tapeOrder) startable(l *line) bool {
 	t, urgent := l.tape, l.queue.urgent
+	if o.stocked && !urgent && len(t.awaited) == 0 && t != t.store.cache {
+		return false
+	}
 	return len(l.ahead) > 0 && !t.stuck && (t.front == nil || urgent && !t.front.urgent) && o.mayFeed(t, urgent)
+}
+
+// wellStocked reports whether the library has two rounds of long reads in hand. While jobs trickle in, each front
+// ends at once. Without this limit every tape would be asked for its first few files, and be read for those alone.
+func (o *tapeOrder) wellStocked() bool {
+	const longRead = 600 // seconds
+	tapes := 0.0
+	for _, t := range o.window.busy {
+		if !t.stuck && t.backlog > longRead {
+			tapes++
+		}
+	}
+	return tapes >= 2*o.drives.tapesWanted()
 }
 
 func (o *tapeOrder) drawUp(q *queue) {

@@ -19,6 +19,7 @@ type tapeOrder struct {
 	limits    usage // the window's, and as many jobs as the farm can start in time
 	prepared  time.Time
 	yielding  bool // a tape is owed a drive
+	stocked   bool // no further tape should be asked for
 	known     int  // the jobs at the last step
 	lowestBid int  // the fewest requests of any tape that has long waited with much to read
 	filling   bool // jobs are pouring in, so most of a tape's may be yet to come
@@ -50,6 +51,7 @@ func (o *tapeOrder) prepare(plan *Plan) {
 	o.lowestBid = o.findLowestBid()
 	o.yielding = slices.ContainsFunc(o.window.busy, o.owed)
 	o.watchOvertaking()
+	o.stocked = o.wellStocked()
 	for _, q := range o.queues {
 		q.agenda.stale = true
 	}

@@ -160,3 +160,12 @@ func TestUrgentTapeGoesNextAtAnySpeed(t *testing.T) {
 		}
 	}
 }
+
+func TestTricklingJobsKeepUpWithTheCarousel(t *testing.T) {
+	m := scattered(newModel(1, fullScale, 20_000))
+	arriving(m)
+	rival, err := m.play(t.Context(), "carousel")
+	if got := play(t, m).Duration; err != nil || got.Hours() > 1.02*rival.Duration.Hours() {
+		t.Errorf("it takes %v, and the carousel %v (%v)", got, rival.Duration, err)
+	}
+}
