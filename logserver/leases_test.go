@@ -28,9 +28,9 @@ func (s *site) lease(c *Client, store string) (release func()) {
 	return release
 }
 
-func (s *site) wantNoLease(c *Client, within time.Duration) {
+func (s *site) wantNoLease(c *Client) {
 	s.t.Helper()
-	ctx, cancel := context.WithTimeout(s.t.Context(), within)
+	ctx, cancel := context.WithTimeout(s.t.Context(), 100*time.Millisecond)
 	defer cancel()
 	if _, err := c.Lease(ctx, "A"); !errors.Is(err, context.DeadlineExceeded) {
 		s.t.Fatalf("a lease past the limit: got %v", err)
@@ -49,7 +49,7 @@ func TestLeaseIsFreedHoweverItsHolderEnds(t *testing.T) {
 			holder, other := s.contender(1), s.contender(2)
 			release := s.lease(holder, "A")
 			s.lease(other, "B")
-			s.wantNoLease(other, 100*time.Millisecond)
+			s.wantNoLease(other)
 			end(s, holder, release)
 			s.lease(other, "A")
 		})
@@ -64,7 +64,7 @@ func TestLeaseOutlivesARestart(t *testing.T) {
 	s.stop()
 	s.start()
 	s.lease(other, "B") // so the new server grants
-	s.wantNoLease(other, 100*time.Millisecond)
+	s.wantNoLease(other)
 	release()
 	s.lease(other, "A")
 }
@@ -75,7 +75,7 @@ func TestRunnerCarriesOnAlone(t *testing.T) {
 	s.stop()
 	c := s.contender(1)
 	release := s.lease(c, "A")
-	s.wantNoLease(c, 100*time.Millisecond)
+	s.wantNoLease(c)
 	release()
 	s.lease(c, "A")
 	if err := c.Declare(t.Context(), []job.Intent{{}}); !errors.Is(err, ErrAway) {

@@ -81,7 +81,7 @@ func TestTokenReachesOnlyItsOwnAttempt(t *testing.T) {
 			t.Errorf("attempt %s has the intents %v, %v", a, intents, err)
 		}
 	}
-	s.wantNoLease(waiter, 100*time.Millisecond)
+	s.wantNoLease(waiter)
 	check(t, writeMessage(conn, kindLease, request{ID: 2, Store: "A", InUse: true}))
 	if roundTrip(conn) == nil {
 		t.Error("it took a lease on a store that its job does not use")
