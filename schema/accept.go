@@ -20,6 +20,8 @@ type Acceptance struct {
 type Verified struct {
 	*Detail
 	Found []job.FileResult // for each of its outputs
+	// Unproven numbers the outputs that nothing shows to be the job's own.
+	Unproven []int
 }
 
 // Accept makes jobs DONE on a person's word, in one transaction, and returns them. It
@@ -49,7 +51,7 @@ func (db *DB) Accept(ctx context.Context, verified []Verified, user string) (acc
 			done, accepted, outcomes, descriptions[j.ID] = append(done, j), append(accepted, *j), append(outcomes, o), v.Description
 			records = append(records, row{j.ID, clip(user, maxName), t.now})
 			files = append(files, fileResultRows(j.ID, true, v.Found)...)
-			ledger = append(ledger, ledgerRows(o, t.now)...)
+			ledger = append(ledger, ledgerRows(o, t.now, v.Unproven...)...)
 		}
 		t.news = idsOf(accepted)
 		if _, err := execIn(t, `DELETE FROM file_results WHERE is_output AND job_id IN (...)`, t.news); err != nil {

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"context"
+	"slices"
 
 	"crs/internal/job"
 )
@@ -10,14 +11,19 @@ const insertLedger = `REPLACE INTO ledger (file_key, store, path, size, adler32,
 
 // ledgerRows lists what an attempt left in the stores. That includes a UNIX
 // output of a failed attempt, which the next one must be free to replace.
-func ledgerRows(o Outcome, now Time) (rows []row) {
+// The unproven outputs are entered as no work's, so that none may replace them.
+func ledgerRows(o Outcome, now Time, unproven ...int) (rows []row) {
 	work := key(o.Description.Work())
 	for n, f := range o.Description.Outputs {
 		if n >= len(o.Outputs) || f.InWorkDir() {
 			continue
 		}
 		if r := o.Outputs[n]; r.State == job.FileDone || r.Sum != (job.Sum{}) {
-			rows = append(rows, row{key(f.Key()), f.Store, f.Path, r.Sum.Size, clip(r.Sum.Adler32, 8), work, o.Job, now})
+			owner := work
+			if slices.Contains(unproven, n) {
+				owner = key{}
+			}
+			rows = append(rows, row{key(f.Key()), f.Store, f.Path, r.Sum.Size, clip(r.Sum.Adler32, 8), owner, o.Job, now})
 		}
 	}
 	return rows

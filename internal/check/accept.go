@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"crs/internal/job"
 	"crs/internal/spool"
@@ -36,7 +37,7 @@ func (s *Stores) Accept(ctx context.Context, db *schema.DB, few []schema.Job, us
 		if a := answers[i]; a.err != nil {
 			reasons[d.ID] = a.err
 		} else {
-			verified = append(verified, schema.Verified{Detail: d, Found: a.found})
+			verified = append(verified, schema.Verified{Detail: d, Found: a.found, Unproven: unproven(d, a.found, ledger)})
 		}
 	}
 	if accepted, err = db.Accept(ctx, verified, user); err != nil {
@@ -59,6 +60,9 @@ func (s *Stores) verify(ctx context.Context, d *schema.Detail, ledger map[jobfil
 	}
 	if d.InFarm() {
 		return nil, errors.New("its attempt is still in the farm; try again once submitd has removed it")
+	}
+	if err := mayHaveWritten(d); err != nil {
+		return nil, err
 	}
 	found, work := make([]job.FileResult, len(d.Outputs)), d.Description.Work()
 	for n, f := range d.Description.Outputs {
@@ -85,6 +89,32 @@ func (s *Stores) verify(ctx context.Context, d *schema.Detail, ledger map[jobfil
 		found[n] = job.FileResult{State: job.FileDone, Sum: sum}
 	}
 	return found, nil
+}
+
+// mayHaveWritten fails unless an attempt ran the job's programs, and neither it nor a later one met somebody else's file.
+func mayHaveWritten(d *schema.Detail) error {
+	for _, a := range slices.Backward(d.Attempts) {
+		if job.Failure(a.Failure).Foreign() {
+			return fmt.Errorf("attempt %d found somebody else's file at a destination; move that away, then use crs_job -retry", a.N)
+		}
+		if slices.ContainsFunc(d.Changes, func(c schema.Change) bool {
+			return c.Attempt == a.N && (c.State == job.Running || c.State == job.Exporting)
+		}) {
+			return nil
+		}
+	}
+	return errors.New("no attempt is known to have run its programs; use crs_job -retry, or destroy it")
+}
+
+// unproven numbers the outputs that the ledger does not have, as they were found, from the job's work.
+func unproven(d *schema.Detail, found []job.FileResult, ledger map[jobfile.Digest]schema.Written) (numbers []int) {
+	work := d.Description.Work()
+	for n, f := range d.Description.Outputs {
+		if w := ledger[f.Key()]; w.Work != work || w.Sum != found[n].Sum {
+			numbers = append(numbers, n)
+		}
+	}
+	return numbers
 }
 
 // tidy removes what the next attempt would have, had there been one.

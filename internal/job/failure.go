@@ -1,6 +1,9 @@
 package job
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Code is one of BNL's error codes.
 type Code int
@@ -57,3 +60,9 @@ func (f Failure) Of(kind Kind) Failure {
 
 // Failed reports whether f is a failure at all.
 func (f Failure) Failed() bool { return f.Code != 0 }
+
+// ForeignFile is the cause of a failure on somebody else's file.
+const ForeignFile = "a file that this job did not write is at the destination; remove it, or set overwrite = true"
+
+// Foreign reports whether f is a failure on somebody else's file.
+func (f Failure) Foreign() bool { return f.Code == CodeExport && strings.Contains(f.Text, ForeignFile) }

@@ -12,7 +12,7 @@ import (
 	"crs/internal/storage"
 )
 
-const errForeign = verdict("a file that this job did not write is at the destination; remove it, or set overwrite = true")
+const errForeign = verdict(job.ForeignFile)
 
 const errNotRemoved = reason("the store reported success, but did not remove the file of an earlier run")
 
