@@ -26,6 +26,12 @@ func (db *DB) Tickets(ctx context.Context) (open []Ticketed, err error) {
 	return open, err
 }
 
+// LastID is the highest id that has been given to a job, or 0.
+func (db *DB) LastID(ctx context.Context) (id job.ID, err error) {
+	err = db.sql.GetContext(ctx, &id, `SELECT last_job FROM installation`)
+	return id, err
+}
+
 // CountCallbacks counts the callbacks that have yet to finish.
 func (db *DB) CountCallbacks(ctx context.Context) (n int, err error) {
 	err = db.sql.GetContext(ctx, &n, `SELECT COUNT(*) FROM callbacks`)
@@ -68,6 +74,8 @@ type Written struct {
 	Job  job.ID
 	// Final says that its job became DONE, and that no attempt is writing the file anew.
 	Final bool
+	// Departed says that its job has been destroyed, or has removed itself.
+	Departed bool
 }
 
 type ledgerRow struct {
@@ -79,6 +87,7 @@ type ledgerRow struct {
 	Work    key    `db:"work"`
 	Job     job.ID `db:"job_id"`
 	Final   bool   `db:"is_final"`
+	Gone    bool   `db:"is_gone"`
 }
 
 const selectLedger = `
@@ -86,10 +95,10 @@ const selectLedger = `
 		EXISTS (SELECT 1 FROM jobs WHERE id = l.job_id AND state <> 'DONE') OR
 		EXISTS (SELECT 1 FROM departures d WHERE d.job_id = l.job_id AND state <> 'DONE') OR
 		EXISTS (SELECT 1 FROM claims c JOIN open_attempts o ON o.job_id = c.job_id WHERE c.file_key = l.file_key)
-	) AS is_final FROM ledger l`
+	) AS is_final, NOT EXISTS (SELECT 1 FROM jobs WHERE id = l.job_id) AS is_gone FROM ledger l`
 
 func (r ledgerRow) written() Written {
-	return Written{jobfile.File{Store: r.Store, Path: r.Path}, job.Sum{Size: r.Size, Adler32: r.Adler32}, jobfile.Digest(r.Work), r.Job, r.Final}
+	return Written{jobfile.File{Store: r.Store, Path: r.Path}, job.Sum{Size: r.Size, Adler32: r.Adler32}, jobfile.Digest(r.Work), r.Job, r.Final, r.Gone}
 }
 
 // Ledger returns the whole ledger in pages.

@@ -55,7 +55,7 @@ func Open(ctx context.Context, dsn, file string) (db *DB, err error) {
 		return nil, fmt.Errorf("database: %w", err)
 	}
 	if err := db.migrate(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("database: %w", err), db.Close())
+		return nil, errors.Join(fmt.Errorf("database: %w", db.Explain(err)), db.Close())
 	}
 	return db, nil
 }

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -10,7 +11,8 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/jmoiron/sqlx"
 	"golang.org/x/sys/unix"
-	_ "modernc.org/sqlite" // the driver
+	"modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
 )
 
 // networkFileSystems names, by statfs type, those whose locks and shared memory SQLite can't rely on.
@@ -49,6 +51,15 @@ func openSQLite(file string) (*DB, error) {
 		return nil, err
 	}
 	return &DB{sql: db, dialect: sqliteDialect{file}}, nil
+}
+
+// Explain adds the file's name to an error which says that the embedded database is damaged.
+func (db *DB) Explain(err error) error {
+	d, embedded := db.dialect.(sqliteDialect)
+	if e, ok := errors.AsType[*sqlite.Error](err); ok && embedded && (e.Code()&0xff == codes.SQLITE_CORRUPT || e.Code() == codes.SQLITE_NOTADB) {
+		return fmt.Errorf("%w: %s is damaged; stop the daemons and restore it from a backup", err, d.file)
+	}
+	return err
 }
 
 func (sqliteDialect) name() string      { return "sqlite3" }

@@ -9,6 +9,7 @@ import (
 
 	"crs/internal/farm"
 	"crs/internal/spool"
+	"crs/logserver"
 	"crs/schema"
 )
 
@@ -17,6 +18,7 @@ type Check struct {
 	DB       *schema.DB
 	OpenFarm func() (farm.Farm, error)
 	Spool    spool.Spool
+	Logs     logserver.Logs
 	// Stores is nil unless the outputs are to be checked.
 	Stores *Stores
 	// Checksums has outputs read where their store gives no checksum.
@@ -67,7 +69,7 @@ func (c *Check) Run(ctx context.Context) Report {
 	part := func(name string, l look) {
 		found, err := c.confirm(ctx, l)
 		if err != nil {
-			r.Unchecked = append(r.Unchecked, Failure{name, err.Error()})
+			r.Unchecked = append(r.Unchecked, Failure{name, c.DB.Explain(err).Error()})
 		}
 		for _, f := range found {
 			if f.note {
@@ -80,6 +82,7 @@ func (c *Check) Run(ctx context.Context) Report {
 	part("database", c.database)
 	part("farm", c.farm)
 	part("spool", c.spool)
+	part("logs", c.logs)
 	if c.Stores != nil {
 		part("outputs", newOutputs(c).look)
 	}

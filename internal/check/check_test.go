@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"crs/internal/spool"
 	"crs/internal/storage"
 	"crs/jobfile"
+	"crs/logserver"
 	"crs/schema"
 )
 
@@ -152,6 +154,27 @@ func TestWorkThatWaitsForSubmitdIsNoFault(t *testing.T) {
 	s.park(s.begin("unrecorded").Attempt)
 	s.damage(`INSERT INTO callbacks (body) VALUES ('{}')`)
 	s.finds("~ended", "~being_removed", "~being_submitted", "~callbacks_due")
+}
+
+func TestLogsOfJobsThatTheDatabaseNeverHad(t *testing.T) {
+	s := newSite(t)
+	s.Logs = logserver.Logs(filepath.Join(s.dir, "logs"))
+	s.must(s.Logs.Note(s.finish("known", false).Job, "ran"))
+	s.finds()
+	for _, id := range []job.ID{2, 1000, 2000000} {
+		s.must(s.Logs.Note(id, "ran"))
+		s.finds("logs_ahead")
+		s.must(os.Remove(s.Logs.Path(id)))
+	}
+}
+
+func TestADamagedDatabaseIsNamed(t *testing.T) {
+	s := newSite(t)
+	file := filepath.Join(s.dir, "damaged")
+	s.write(file, strings.Repeat("no database ", 100))
+	if _, err := schema.Open(t.Context(), "", file); err == nil || !strings.Contains(err.Error(), file+" is damaged") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestAFindingMustLast(t *testing.T) {

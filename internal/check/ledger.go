@@ -49,6 +49,8 @@ func (o *outputs) compare(ctx context.Context, w schema.Written) []Finding {
 	}
 	f := Finding{Subject: name(w.File), Text: fmt.Sprintf("job %d wrote it, but it ", w.Job)}
 	switch difference := mismatch(info.Sum, w.Sum); {
+	case errors.Is(err, storage.ErrMissing) && w.Departed:
+		f.Kind, f.Text, f.note = "deleted_output", fmt.Sprintf("job %d wrote it and has left CRS, and it is no longer there", w.Job), true
 	case errors.Is(err, storage.ErrMissing):
 		f.Kind, f.Text = "missing_output", f.Text+"is not there"
 		f.Advice = "If it is still wanted, destroy the job and insert it again."
@@ -57,6 +59,9 @@ func (o *outputs) compare(ctx context.Context, w schema.Written) []Finding {
 	case difference != "":
 		f.Kind, f.Text = "changed_output", f.Text+difference
 		f.Advice = "Examine the file. To make it again, remove it, destroy the job and insert it again."
+		if w.Departed {
+			f.Advice = "Examine the file. To make it again, remove it and insert the job again."
+		}
 	default:
 		return nil
 	}

@@ -41,7 +41,7 @@ func WithInstallation(work func(cmd *cobra.Command, in *Installation, args []str
 			return err
 		}
 		defer in.Close()
-		return work(cmd, in, args)
+		return in.DB.Explain(work(cmd, in, args))
 	}
 }
 

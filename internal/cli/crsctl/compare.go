@@ -13,6 +13,7 @@ import (
 	"crs/internal/daemon"
 	"crs/internal/farm"
 	"crs/internal/spool"
+	"crs/logserver"
 	"crs/schema"
 	"crs/submitd"
 )
@@ -60,6 +61,7 @@ func runCheck(ctx context.Context, c compare.Check, in *cli.Installation) (compa
 		return compare.Report{}, err
 	}
 	c.DB, c.Spool, c.Served = in.DB, spool.Spool(in.Config.Home.Spool()), status.State == daemon.Running
+	c.Logs = logserver.Logs(in.Config.Home.JobLogs())
 	c.OpenFarm = func() (farm.Farm, error) { return submitd.OpenFarm(in.Config, tag) }
 	if c.Stores != nil {
 		// These are only for the bar.
