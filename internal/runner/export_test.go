@@ -117,11 +117,11 @@ func TestToolThatLies(t *testing.T) {
 			r.output(jobfile.NFS, "out/a.root")
 			r.output(jobfile.DCache, "out/b.root")
 			r.program("printf data | tee $OUTPUT0 >$OUTPUT1")
-			r.fails(job.CodeExport, "output 1: "+c.text)
+			r.fails(job.CodeExport, "output 1: store "+jobfile.DCache+": "+c.text)
 			same(r, "files at the destination", r.list(r.path("out")), "")
 
 			r.input(jobfile.DCache, "in/a.daq", "data")
-			r.fails(job.CodeImport, "input 0: "+c.text)
+			r.fails(job.CodeImport, "input 0: store "+jobfile.DCache+": "+c.text)
 		})
 	}
 }
@@ -145,12 +145,25 @@ func TestExportToolIsSoughtBeforeThePrograms(t *testing.T) {
 	same(r, "steps", len(r.fails(job.CodeExport, `output 0: exec: "no-such-put"`).Steps), 1)
 }
 
+func TestFailureNamesTheStoreAndTheFileOnce(t *testing.T) {
+	r := newRig(t)
+	down := []string{"sh", "-c", "exit 9", "{path}"}
+	r.spec.Stores["SITE"] = storage.Config{
+		Kind: storage.KindCommand, Stat: down, Get: []string{"cp", "{path}", "{local}"},
+		Put: []string{"cp", "{local}", "{path}"}, Rename: []string{"mv", "{path}", "{to}"}, Remove: []string{"rm", "{path}"},
+		Patterns: storage.Patterns{Missing: "No such file"}, RetryFor: briefly,
+	}
+	r.output("SITE", "out/a.root")
+	r.program("touch $OUTPUT0")
+	r.fails(job.CodeExport, "output 0: store SITE: sh: exit status 9")
+}
+
 func TestFailureGivesTheCauseWithLabels(t *testing.T) {
 	r := newRig(t)
 	r.useDCCP(`printf 'quota exceeded\n%s\nto %s as %s' "${1##*/}" "$2" "${2##*/}"; exit 1`)
 	r.output(jobfile.DCache, "out/a b.root")
 	r.program(`touch "$OUTPUT0"`)
-	r.fails(job.CodeExport, `output 0: dccp: exit status 1: "quota exceeded output 0 to output 0 as output 0"`)
+	r.fails(job.CodeExport, "output 0: store "+jobfile.DCache+`: dccp: exit status 1: "quota exceeded output 0 to output 0 as output 0"`)
 
 	r.spec.Stores[jobfile.DCache] = storage.Config{Kind: storage.KindSFTP, Host: "127.0.0.1:1", Agent: r.path("agent"), KnownHosts: r.path("hosts")}
 	text := r.fails(job.CodeExport, "output 0: ").Failure.Text

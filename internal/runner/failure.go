@@ -43,7 +43,8 @@ func (a *attempt) failureOf(err error) job.Failure {
 	case !ok:
 		return job.Failf(job.CodeIO, "%s", a.nameless(err)).Of(job.KindWorker)
 	case f.cause != nil:
-		return job.Failf(f.Code, "%s: %s", f.Text, a.nameless(f.cause)).Of(f.Kind)
+		label, _, _ := strings.Cut(f.Text, ": ") // a cause often begins with the same file
+		return job.Failf(f.Code, "%s: %s", f.Text, strings.TrimPrefix(a.nameless(f.cause), label+": ")).Of(f.Kind)
 	default:
 		return f.Failure
 	}

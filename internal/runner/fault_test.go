@@ -86,7 +86,7 @@ func TestFullDisk(t *testing.T) {
 	r.must(os.Mkdir(r.path("out"), 0o777))
 	r.must(os.Symlink("/dev/full", spool.Temporary(r.spec.Attempt, r.spec.Job.Outputs, 1).Path))
 	r.program("echo data | tee $OUTPUT0 >$OUTPUT1")
-	r.fails(job.CodeExport, "output 1: no space left on device")
+	r.fails(job.CodeExport, "output 1: store NFS: no space left on device")
 	r.logHas("trying again")
 	same(r, "files at the destination", r.list(r.path("out")), "")
 }

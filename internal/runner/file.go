@@ -1,12 +1,14 @@
 package runner
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"crs/internal/job"
 	"crs/internal/storage"
+	"crs/internal/storage/tool"
 	"crs/jobfile"
 )
 
@@ -45,6 +47,9 @@ func (f *file) seenAs() string {
 // fail marks the file as the one at fault.
 func (f *file) fail(code job.Code, cause error) error {
 	f.result.State = job.FileError
+	if _, ran := errors.AsType[*tool.Failure](cause); ran || kindOf(code, cause) == job.KindStore {
+		return fail(code, f.label+": store "+f.Store, cause)
+	}
 	return fail(code, f.label, cause)
 }
 
