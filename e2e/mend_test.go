@@ -27,6 +27,7 @@ func TestErrorsAreGroupedAndRetried(t *testing.T) {
 		in.shows(in.run("crs_job", "-retry", "-all", "-to-queue", "High", "-time-limit", "2h"), `^3 jobs retried; 1 skipped \(1 DONE\)$`)
 		in.finish()
 		in.shows(in.run("crs_job", "-long", "1", "--json"), `"queue":"high".*"time_limit":7200000000000`)
+		in.shows(in.run("crs_job", "-long", "1", "-verbose"), "^Resources: .*time limit 2h0m0s$")
 		in.shows(in.run("crs_insert", "a"), "^1: DONE .*already in CRS")
 		in.shows(in.run("crsctl", "check"), `^All agrees\.$`)
 	}, embedded)
@@ -72,8 +73,33 @@ func TestAccept(t *testing.T) {
 		in.run("crsctl", "check", "--checksums")
 		in.stop()
 		in.must(os.Remove(in.path("out/unsent")))
-		in.shows(in.fails("crsctl", "check", "--outputs", "--repair").stdout, "out/unsent: job 3 wrote it, but it is not there", "^Not all agrees")
+		in.shows(in.run("crsctl", "check", "--outputs"), "^note .*out/unsent: job 3 wrote it and has left CRS", "^All agrees")
+		in.must(os.Remove(in.path("out/good")))
+		in.shows(in.fails("crsctl", "check", "--outputs", "--repair").stdout, "out/good: job 1 wrote it, but it is not there", "^Not all agrees")
 	})
+}
+
+func TestAcceptAdoptsNobodyElsesFile(t *testing.T) {
+	on(t, func(in *installation) {
+		in.start()
+		script := `echo ours > "$OUTPUT0"; test -e '` + in.path("mended") + "'"
+		in.write("out/foreign", "theirs\n")
+		foreign := in.insert(in.job("foreign", script, output(0, "NFS", in.path("out/foreign"))))
+		idle := in.insert(in.job("idle", script, input(0, "NFS", in.path("absent")), output(0, "NFS", in.path("out/idle"))))
+		files := []string{in.job("unproven", script, output(0, "NFS", in.path("out/unproven"))), in.job("own", script, output(0, "UNIX", in.path("out/own")))}
+		unproven, own := in.insert(files[0]), in.insert(files[1])
+		in.await("ERROR", foreign, idle, unproven, own)
+		in.write("out/idle", "theirs\n")
+		in.write("out/unproven", "theirs\n")
+		in.shows(in.fails("crs_job", "-accept", foreign, idle).stderr, "job 1 stays ERROR: .*somebody else's file", "job 2 stays ERROR: no attempt")
+
+		in.run("crs_job", "-accept", unproven, own)
+		in.run("crs_job", "-destroy", "-f", unproven, own)
+		in.write("mended", "")
+		in.await("ERROR", in.insert(files[0]))
+		in.await("DONE", in.insert(files[1]))
+		equal(in, "the accepted file", in.read("out/unproven"), "theirs\n")
+	}, embedded)
 }
 
 func TestAcceptWaitsForTheFarm(t *testing.T) {

@@ -19,7 +19,8 @@ func TestDeadDaemonsComeBack(t *testing.T) {
 
 		in.sh("kill -9 $(cat crs/run/submitd-watcher.pid)")
 		in.awaitLine("^submitd .*nothing will restart it", func() string { return in.run("crsctl", "status") })
-		in.start()
+		in.shows(in.try("crsctl", "doctor").stdout, "^note +submitd .*its watcher has gone")
+		in.shows(in.run("crsctl", "start"), "^submitd .*gave it a new watcher$", `^logserver +already running, pid \d+$`)
 		in.lacks(in.run("crsctl", "status"), "nothing will restart it")
 	})
 }
@@ -36,6 +37,18 @@ func TestCallbackDiesWithSubmitd(t *testing.T) {
 	}, embedded)
 }
 
+func TestCallbackCutShortByAStopHasNotFailed(t *testing.T) {
+	on(t, func(in *installation) {
+		in.start()
+		id := in.insert(in.job("hangs", "true", "[main]", fmt.Sprintf("on_complete = test -e %[1]s || { touch %[1]s; sleep 600; }", in.path("began"))))
+		in.awaitFile("began")
+		in.run("crsctl", "restart")
+		in.awaitLine("on_complete ran", func() string { return in.log(id) })
+		in.shows(in.read("crs/logs/submitd.log"), "on_complete was cut short")
+		in.lacks(in.log(id)+in.read("crs/logs/submitd.log"), "on_complete failed")
+	}, embedded)
+}
+
 func TestOldLogsAndRecordsAreRemoved(t *testing.T) {
 	on(t, func(in *installation) {
 		in.configure("logs.keep = '1s'")
@@ -46,11 +59,13 @@ func TestOldLogsAndRecordsAreRemoved(t *testing.T) {
 		end := in.gate("end")
 		running := in.insert(in.job("running", "echo still here; "+end.wait))
 		in.awaitLine("^still here", func() string { return in.log(running) })
-		in.await("DONE", in.insert(in.job("done", "echo finished")))
+		done := in.insert(in.job("done", "echo finished"))
+		in.await("DONE", done)
 		in.eventually("one log and one failed insert", func() (bool, string) {
 			left := fmt.Sprint(in.list("crs/logs/jobs/000/000"), in.read(inserts))
 			return left == fmt.Sprint([]string{running + ".log"}, recent[1:]), left
 		})
+		in.shows(in.try("crs_job", "-log", done).stderr, "has expired")
 		end.open()
 		in.eventually("no folder of logs", func() (bool, string) { return !in.exists("crs/logs/jobs/000/000"), "one" })
 	}, embedded)

@@ -77,7 +77,12 @@ func (s *site) runCallback(ctx context.Context, c schema.Callback) string {
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		err = fmt.Errorf("stopped at its time limit of %s", limit)
 	}
-	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+	switch {
+	case err == nil, errors.Is(err, exec.ErrWaitDelay):
+	case errors.Is(ctx.Err(), context.Canceled):
+		account = key + " was cut short, and will run again"
+		s.log.Infof("job %d: %s", c.Job.ID, account)
+	default:
 		account = fmt.Sprintf("%s failed: %v", key, err)
 		s.log.Warnf("job %d: %s", c.Job.ID, account)
 	}

@@ -30,10 +30,20 @@ func (o *jobOptions) log(cmd *cobra.Command, in *Installation, s *selection) err
 	if log.file != nil {
 		return errors.Join(err, log.file.Close())
 	}
-	if err == nil {
+	if err != nil {
+		return err
+	}
+	switch details, err := in.DB.Details(cmd.Context(), []schema.Job{{ID: id}}); {
+	case err != nil:
+		return err
+	case len(details) == 0:
+		Warnf(cmd, "job %d has no log, and has left CRS; if it ran, its log has expired (logs.keep in crs.toml)", id)
+	case len(details[0].Attempts) > 0 && details[0].Attempts[0].State != "":
+		Warnf(cmd, "job %d has no log any more; it has expired (logs.keep in crs.toml) or was removed", id)
+	default:
 		Warnf(cmd, "job %d has no log; one begins when a job runs", id)
 	}
-	return err
+	return nil
 }
 
 // printLog passes a log on byte for byte, unless it goes to a terminal or into JSON.

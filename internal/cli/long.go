@@ -156,6 +156,7 @@ func (j longJob) printMore(w io.Writer) {
 	if j.Priority != jobfile.DefaultPriority || j.Reason != "" {
 		fmt.Fprintf(w, "Priority: %d (%s)\n", j.Priority, j.freeText(cmp.Or(j.Reason, "no reason given")))
 	}
+	fmt.Fprintf(w, "Resources: %s\n", describeResources(j.Resources))
 	for n, p := range j.Programs {
 		fmt.Fprintf(w, "Program %d: %s\n", n, Safe(strings.TrimSpace(p.Env+" "+p.Exec+" "+p.Args)))
 		fmt.Fprintf(w, "  stderr: %s\n", j.stream(p.Stderr, p.Gzip))
@@ -179,4 +180,22 @@ func (j longJob) printMore(w io.Writer) {
 	for _, c := range j.History {
 		fmt.Fprintf(w, "  %s  %s\n", c.At.Format(bnlTime), c.State)
 	}
+}
+
+// describeResources lists what a job asks for.
+func describeResources(r jobfile.Resources) string {
+	var asked []string
+	if r.CPUs > 0 {
+		asked = append(asked, fmt.Sprint("cpus ", r.CPUs))
+	}
+	if r.Memory > 0 {
+		asked = append(asked, fmt.Sprintf("memory %d MiB", r.Memory>>20))
+	}
+	if r.Disk > 0 {
+		asked = append(asked, fmt.Sprintf("disk %d MiB", r.Disk>>20))
+	}
+	if r.TimeLimit > 0 {
+		asked = append(asked, fmt.Sprint("time limit ", r.TimeLimit))
+	}
+	return cmp.Or(strings.Join(asked, ", "), "the farm's defaults")
 }

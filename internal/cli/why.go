@@ -46,6 +46,9 @@ func (f *format) why(cmd *cobra.Command, in *Installation, s *selection) error {
 	})
 }
 
+// raises has the option that lifts the limit which a job ran into.
+var raises = map[job.Kind]string{job.KindTime: "-time-limit TIME", job.KindMemory: "-memory SIZE"}
+
 // plainReason speaks for a job that does not wait on submitd, and is zero for one that does.
 func plainReason(j schema.Job) control.Reason {
 	again := fmt.Sprintf("crs_job -retry %d runs it again", j.ID)
@@ -61,6 +64,9 @@ func plainReason(j schema.Job) control.Reason {
 		r.Text = "it was killed; " + again
 	case job.Held, job.Error:
 		r.Text = fmt.Sprintf("it stopped with error %d (%s); once that is mended, %s", j.Code, j.Text, again)
+		if option := raises[j.Kind]; option != "" {
+			r.Text = fmt.Sprintf("it stopped with error %d (%s); crs_job -retry %d %s runs it again with more", j.Code, j.Text, j.ID, option)
+		}
 	default:
 		return control.Reason{}
 	}

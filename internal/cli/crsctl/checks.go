@@ -182,6 +182,14 @@ func checkDaemon(name daemon.Name, try func(context.Context, *config.Config, dae
 			return fail(err, "")
 		case status.State != daemon.Running:
 			return note(string(status.State), "Run crsctl start.")
+		case !status.Watched && !status.Foreground:
+			f := try(ctx, cfg, status)
+			f.Detail += "; its watcher has gone, so nothing will restart it"
+			f.Fix = strings.TrimSpace(f.Fix + "\nRun crsctl start, which gives it a new watcher.")
+			if f.Result == passed {
+				f.Result = noted
+			}
+			return f
 		default:
 			return try(ctx, cfg, status)
 		}

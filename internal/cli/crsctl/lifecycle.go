@@ -60,6 +60,8 @@ type changes struct {
 type action struct {
 	daemon.Status
 	Changed bool `json:"changed"` // it was not in this state already
+	// NewWatcher says that it ran already, but had lost its watcher.
+	NewWatcher bool `json:"new_watcher,omitempty"`
 }
 
 type step func(ctx context.Context, daemons []daemon.Name, done *changes) error
@@ -112,9 +114,10 @@ func start(ctx context.Context, daemons []daemon.Name, done *changes) error {
 	// Each daemon is of use without the other, so one's failure holds back neither.
 	var failures []error
 	for _, name := range daemons {
+		before, _ := name.Status(home) // Start meets the same error
 		status, started, err := name.Start(ctx, home, bin)
 		if failures = append(failures, err); err == nil {
-			done.Daemons = append(done.Daemons, action{status, started})
+			done.Daemons = append(done.Daemons, action{status, started, before.State == daemon.Running && !before.Watched && !started && status.Watched})
 		} else if ctx.Err() != nil {
 			break
 		}
@@ -138,7 +141,7 @@ func stop(ctx context.Context, daemons []daemon.Name, done *changes) error {
 		if err != nil {
 			return err
 		}
-		done.Daemons = append(done.Daemons, action{daemon.Status{Name: name, State: daemon.Stopped}, was.State != daemon.Stopped || was.Watched})
+		done.Daemons = append(done.Daemons, action{Status: daemon.Status{Name: name, State: daemon.Stopped}, Changed: was.State != daemon.Stopped || was.Watched})
 	}
 	return nil
 }
@@ -151,6 +154,8 @@ func (c changes) print(w io.Writer) {
 		switch {
 		case a.State == daemon.Running && a.Changed:
 			fmt.Fprintf(w, "%-10s %s, %s\n", a.Name, green.paint("started"), a.Process())
+		case a.NewWatcher:
+			fmt.Fprintf(w, "%-10s already running, %s; gave it a new watcher\n", a.Name, a.Process())
 		case a.State == daemon.Running:
 			fmt.Fprintf(w, "%-10s already running, %s\n", a.Name, a.Process())
 		case a.Changed:
