@@ -110,7 +110,7 @@ func TestEveryKeyIsDocumented(t *testing.T) {
 		}
 		for key := range keys.Fields() {
 			name, ofStore := key.Tag.Get("toml"), table.Type.Kind() == reflect.Map
-			if documented := hasRow("configuration.md", name) || ofStore && (hasRow("stores.md", name) || hasRow("staging.md", name)); !documented {
+			if documented := hasRow("configuration.md", name) || ofStore && (hasRow("stores.md", name) || hasRow("staging.md", name)); !documented && name != "-" {
 				t.Errorf("the docs have no row for %s.%s", table.Tag.Get("toml"), name)
 			}
 		}
