@@ -112,7 +112,7 @@ func TestAlteredCopyGetsNoFinalName(t *testing.T) {
 		altered := in.insert(in.job("altered", `echo result | tee "$OUTPUT0" >"$OUTPUT1"`, output(0, "LOCAL", "out/a"), output(1, "DCACHE", in.path("out/b"))))
 		stated := in.insert(in.job("stated", "true", input(0, "LOCAL", in.write("in/a", "data")), "checksum = adler32:00000001"))
 		in.await("ERROR", altered, stated)
-		in.shows(in.long(altered), "^Error Code 60: output 1: the copy has checksum", "^Tries: 2$")
+		in.shows(in.long(altered), "^Error Code 60: output 1: store DCACHE: the copy has checksum", "^Tries: 2$")
 		in.shows(in.long(stated), "^Error Code 40: input 0: it has checksum 0400019b, but the job file states 00000001", "^Tries: 1$")
 		equal(in, "files in out", in.list("out"), nil)
 	})

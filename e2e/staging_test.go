@@ -30,7 +30,8 @@ func TestNoSlotBeforeInputsAreStaged(t *testing.T) {
 
 func TestMostWantedFileIsRequestedFirstAndOnce(t *testing.T) {
 	onBothStacks(t, func(in *installation) {
-		tape := in.hpss(tapesim.Options{}, "/raw/a_lonely", "/raw/b_popular", "/raw/c_lonely")
+		// Each has a tape of its own, as the order along one tape would come first.
+		tape := in.hpss(tapesim.Options{FilesPerTape: 1}, "/raw/a_lonely", "/raw/b_popular", "/raw/c_lonely")
 		tape.Pause()
 		in.configure("staging.window_files = 1")
 		for i, name := range []string{"a_lonely", "b_popular", "b_popular", "b_popular", "c_lonely"} {
