@@ -11,6 +11,7 @@ import (
 // errand is one visit to a tape system. It runs outside the cycle, and keeps
 // what it has heard if it fails halfway.
 type errand struct {
+	began               time.Time
 	cancel, release     []request
 	cancelled, released bool
 	ask, poll           []*answer

@@ -24,8 +24,8 @@ var stateAfter = map[stager.State]job.FileState{
 // report takes in how far an errand got, and returns the files that have arrived or failed.
 func (t *tapeSystem) report(e *errand, now time.Time, cfg config.Staging) (settled []*answer) {
 	deadline := cfg.Deadline.Duration
-	t.reportLeaving(e.cancel, e.cancelled, now, deadline)
-	t.reportLeaving(e.release, e.released, now, deadline)
+	t.reportLeaving(e.cancel, e.cancelled, e.began, deadline)
+	t.reportLeaving(e.release, e.released, e.began, deadline)
 	t.reportAsked(e.ask, now, deadline)
 	t.locator.learn(e.ask, t.window)
 	for _, a := range e.poll {
@@ -59,9 +59,10 @@ func (t *tapeSystem) report(e *errand, now time.Time, cfg config.Staging) (settl
 }
 
 // reportLeaving keeps what could not be cancelled or released for the next errand, though not for ever.
-func (t *tapeSystem) reportLeaving(leaving []request, done bool, now time.Time, patience time.Duration) {
+// It goes by when the errand began, as the wait for a slow answer is no time spent trying.
+func (t *tapeSystem) reportLeaving(leaving []request, done bool, tried time.Time, patience time.Duration) {
 	for _, r := range leaving {
-		if r.stuckSince = cmp.Or(r.stuckSince, now); done || now.Sub(r.stuckSince) > patience {
+		if r.stuckSince = cmp.Or(r.stuckSince, tried); done || tried.Sub(r.stuckSince) > patience {
 			t.touched[r.Path] = true
 		} else {
 			t.leaving = append(t.leaving, r)
@@ -85,7 +86,9 @@ func (t *tapeSystem) reportAsked(asked []*answer, now time.Time, deadline time.D
 			continue
 		}
 		r.State, t.touched[a.path] = job.FileStaging, true
-		if t.window[a.path] == r {
+		if wanted := t.window[a.path]; wanted != nil {
+			// If the file left and came back in the meantime, this request serves in place of another.
+			r.Asks, t.window[a.path] = wanted.Asks, r
 			renewed[stager.Request{Path: r.Path, Handle: r.Handle}] = true
 		} else { // it left the window in the meantime
 			t.leaving = append(t.leaving, *r)

@@ -34,6 +34,7 @@ func (w *world) startDaemon() {
 	d := &simDaemon{w: w, leader: get(w.db.Lead(context.Background())).or(w.t), fuse: &fuse{Context: context.Background()}}
 	d.s = newScheduler(newSite(w.cfg, w.farm, map[string]stager.Backend{jobfile.HPSS: w.tape}, log), d.leader, d.start)
 	w.daemon = d
+	w.tape.writeOffUnrecorded() // only now, as a frozen submitd can write until another leads
 	if w.fault("crash in recovery", 0.1) {
 		d.fuse.left.Store(1 + w.Int32N(10))
 	}
@@ -86,7 +87,6 @@ func (d *simDaemon) replace() {
 	w.logf("submitd is down")
 	must(w.t, d.leader.Resign())
 	w.daemon = nil
-	w.tape.writeOffUnrecorded()
 	w.after(pick(w, time.Second, time.Second, w.upTo(time.Minute)), w.startDaemon)
 }
 

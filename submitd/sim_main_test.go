@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -26,13 +27,19 @@ var (
 	oneSeed = flag.Int("seed", 0, "simulate only this seed, and print its trace")
 )
 
+// tellingSeeds have each found a fault, and run however few seeds are asked for.
+var tellingSeeds = []int{1026, 2178, 2996, 4509, 4728, 8254, 9670}
+
 func TestSimulation(t *testing.T) {
 	tables := emptyTables(t)
 	if *oneSeed != 0 {
 		simulate(t, *oneSeed, tables, t.Output())
 		return
 	}
-	for seed := 1; seed <= *seeds; seed++ {
+	for seed := 1; seed <= max(*seeds, slices.Max(tellingSeeds)); seed++ {
+		if seed > *seeds && !slices.Contains(tellingSeeds, seed) {
+			continue
+		}
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()
 			simulate(t, seed, tables, io.Discard)

@@ -168,12 +168,12 @@ func (t *simTape) read(path string) bool {
 	return f.onDisk
 }
 
-// writeOffUnrecorded excuses the requests that a submitd which has just gone knew of only in memory.
+// writeOffUnrecorded excuses the requests that the last submitd knew of only in memory.
 func (t *simTape) writeOffUnrecorded() {
 	rows := get(t.w.db.StageRequests(context.Background())).or(t.w.t)
 	for _, r := range t.requests {
 		r.writtenOff = r.writtenOff || !slices.ContainsFunc(rows, func(row schema.StageRequest) bool {
-			return row.Path == r.Path && row.Handle == r.Handle && (row.State == job.FileStaging || row.State == job.FileReady)
+			return row.Path == r.Path && row.Handle == r.Handle && (r.Handle != "" || row.State == job.FileStaging || row.State == job.FileReady)
 		})
 	}
 }

@@ -134,7 +134,7 @@ func (s *scheduler) loadStageRequests(ctx context.Context) error {
 	var orphans []schema.StageRequest // of stores that crs.toml no longer stages
 	for _, r := range requests {
 		if t := s.tape(r.Store); t != nil {
-			t.earlier[r.Path] = &request{StageRequest: r, due: r.RequestedAt.Add(s.cfg.Staging.Deadline.Duration), excused: true}
+			t.recall(r, s.cfg.Staging.Deadline.Duration)
 		} else {
 			orphans = append(orphans, r)
 		}

@@ -58,6 +58,24 @@ func newTapeSystems(backends map[string]stager.Backend) (tapes []*tapeSystem) {
 	return tapes
 }
 
+// recall takes in a row from before a restart. One that waits to be asked
+// for again still names its old request, which may not have been ended yet.
+func (t *tapeSystem) recall(row schema.StageRequest, deadline time.Duration) {
+	t.earlier[row.Path] = &request{StageRequest: row, due: row.RequestedAt.Add(deadline), excused: true}
+	if was, replaced := stateBefore[row.State]; replaced && row.Handle != "" {
+		row.State = was
+		t.leaving = append(t.leaving, request{StageRequest: row})
+	}
+}
+
+// stateBefore gives, for each reason to ask again, the state of the request that is replaced.
+var stateBefore = map[job.FileState]job.FileState{
+	job.FileUnknown:   job.FileStaging,
+	job.FileError:     job.FileStaging,
+	job.FileMiss:      job.FileReady,
+	job.FileRequested: job.FileReady,
+}
+
 // enter adds a file to the window, and reports whether it was on disk before a restart.
 func (t *tapeSystem) enter(path string, now time.Time) (onDisk bool) {
 	r := t.earlier[path]
@@ -126,7 +144,7 @@ func (t *tapeSystem) unsaved() (changed, left []schema.StageRequest) {
 
 // errand gathers all that there is to tell or ask the tape system.
 func (t *tapeSystem) errand(now time.Time) *errand {
-	e := &errand{}
+	e := &errand{began: now}
 	for _, r := range t.leaving {
 		switch r.State {
 		case job.FileStaging:
