@@ -129,8 +129,14 @@ func (t *tapeSystem) set(r *request, state job.FileState) {
 	}
 }
 
-// unsaved returns the rows to write and to delete.
+// unsaved returns the rows to write and to delete. A file that has left keeps a row until its request has been ended.
 func (t *tapeSystem) unsaved() (changed, left []schema.StageRequest) {
+	for _, r := range t.leaving {
+		if t.touched[r.Path] && t.window[r.Path] == nil && (r.State == job.FileStaging || r.State == job.FileReady) {
+			changed = append(changed, r.StageRequest)
+			delete(t.touched, r.Path)
+		}
+	}
 	for path := range t.touched {
 		if r := t.window[path]; r != nil {
 			changed = append(changed, r.StageRequest)
@@ -154,6 +160,9 @@ func (t *tapeSystem) errand(now time.Time) *errand {
 		default: // the tape system has nothing of it
 			t.touched[r.Path] = true
 		}
+	}
+	for _, r := range slices.Concat(e.cancel, e.release) {
+		delete(t.touched, r.Path) // its row stays until the errand is back
 	}
 	var later []*request
 	for _, r := range t.toAsk {
