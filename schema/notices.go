@@ -112,9 +112,10 @@ func (t *tx) namedRecipients(jobs []*Job) (map[job.ID][]string, error) {
 func (t *tx) notifyOfEnds(jobs []*Job) error {
 	var done, failed []*Job
 	for _, j := range jobs {
-		if j.State == job.Done {
+		switch j.State {
+		case job.Done:
 			done = append(done, j)
-		} else if j.State == job.Error || j.State == job.Held {
+		case job.Error, job.Held:
 			failed = append(failed, j)
 		}
 	}

@@ -60,7 +60,7 @@ func (l *loader) candidates(ctx context.Context, prepare func(context.Context, [
 		defer func() {
 			cancel()
 			for f := range futures {
-				<-f.err
+				<-f.err //nolint:errcheck // only waiting for the work to stop
 			}
 		}()
 		go func() {

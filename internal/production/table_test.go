@@ -19,7 +19,10 @@ func readTable(t *testing.T, text, columns string) string {
 		return err.Error()
 	}
 	defer func() { _ = table.Close() }()
-	for range table.Rows() {
+	for _, err := range table.Rows() {
+		if err != nil {
+			return err.Error()
+		}
 		break // The next reading must start afresh.
 	}
 	got := strings.Join(table.Columns, "|")
