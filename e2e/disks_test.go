@@ -64,8 +64,8 @@ func TestADiskPoolRespectsWhatIsThere(t *testing.T) {
 			in.await("ERROR", id)
 			in.shows(in.long(id), "a file that this job did not write")
 		}
-		in.run("crs_job", "-accept", "-f", "2")
-		in.await("DONE", "2", in.insert(in.job("replace", `echo new | tee "$OUTPUT0" >"$OUTPUT1"`,
+		in.shows(in.fails("crs_job", "-accept", "-f", "2").stderr, "somebody else's file")
+		in.await("DONE", in.insert(in.job("replace", `echo new | tee "$OUTPUT0" >"$OUTPUT1"`,
 			output(0, "POOL", "/three"), "overwrite = true", output(1, "POOL", "/four"), "overwrite = true")))
 		equal(in, "the pool", strings.Fields(in.sh("cat d?/three d?/four d1/one d2/two; ls d1/* d2/* | wc -l")), []string{"new", "new", "foreignforeign4"})
 		in.run("crsctl", "check", "--outputs")

@@ -86,7 +86,7 @@ func TestWhyHTCondorDoesNotRunAJob(t *testing.T) {
 
 func TestWhyHTCondorRefusesAJob(t *testing.T) {
 	on(t, func(in *installation) {
-		in.configure("farm.submit = ['rank = ((']")
+		in.configure("farm.submit = ['rank = 1 = = 2']")
 		in.start()
 		in.awaitReason(in.insert(in.job("job", "true")), "farm_trouble", "cannot submit to the farm.*(?i:rank)")
 		in.run("crs_kill", "-f", "-all")
