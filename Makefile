@@ -1,4 +1,4 @@
-.PHONY: build test simulate fuzz lint bench-storage bench-tape demo clean
+.PHONY: build test simulate fuzz lint bench-prod bench-storage bench-tape demo clean
 
 # Static programs run on any worker, whatever its libraries.
 build:
@@ -30,6 +30,10 @@ bench-storage: build
 # The planner and the shares, through the daemons.
 bench-path: build
 	CGO_ENABLED=0 CRS_TEST_BIN="$(CURDIR)/bin" go test -trimpath -run '^$$' -bench 'Campaign|Shares' -benchtime 1x -timeout 30m ./bench/system
+
+# crs_prod create on MariaDB. Another size: ARGS="-rows 100000".
+bench-prod: build
+	CGO_ENABLED=0 CRS_TEST_BIN="$(CURDIR)/bin" go test -trimpath -run '^$$' -bench Production -benchtime 1x -timeout 30m ./bench/system $(ARGS)
 
 # The flags are in docs/planner.md, for example ARGS="-seed 2 -window 5000 -json".
 bench-tape:

@@ -59,6 +59,10 @@ func readersOf(ctx context.Context, q sqlx.QueryerContext, files []jobfile.File,
 	for i, f := range files {
 		paths[i] = f.Path
 	}
+	paths, err := mayBeRead(ctx, q, paths)
+	if err != nil {
+		return nil, err
+	}
 	found, err := selectIn[reader](ctx, q, `SELECT id, state, store, path FROM inputs CROSS JOIN jobs ON id = job_id WHERE path IN (...)`, paths)
 	if found = slices.DeleteFunc(found, func(r reader) bool { return !counts(r.State) }); len(found) == 0 {
 		return nil, err

@@ -73,48 +73,72 @@ func holders[K comparable](ctx context.Context, q sqlx.QueryerContext, table, co
 }
 
 func checkAgainstJobs(ctx context.Context, q sqlx.QueryerContext, entries []*Entry) error {
-	var digests, outputs []key
+	if err := checkNames(ctx, q, entries); err != nil {
+		return err
+	}
+	if err := checkOutputs(ctx, q, entries); err != nil {
+		return err
+	}
+	writers, err := streamWriters(ctx, q, entries)
+	refuseStreams(entries, writers)
+	return err
+}
+
+// checkNames finds the entries that are in CRS already, and those whose name another job has.
+func checkNames(ctx context.Context, q sqlx.QueryerContext, entries []*Entry) error {
 	var names []string
 	for _, e := range entries {
-		digests = append(digests, e.digest)
 		if e.ownName != "" {
 			names = append(names, e.ownName)
 		}
-		for _, o := range e.outputs {
-			outputs = append(outputs, o.key)
-		}
 	}
-	byDigest, err := holders(ctx, q, "descriptions", "digest", digests)
-	if err != nil {
+	if near, err := anyBetween(ctx, q, `SELECT 1 FROM descriptions WHERE own_name`, names); err != nil {
 		return err
+	} else if !near {
+		names = nil
 	}
 	byName, err := holders(ctx, q, "descriptions", "own_name", names)
 	if err != nil {
 		return err
 	}
-	byOutput, err := holders(ctx, q, "claims", "file_key", outputs)
-	if err != nil {
-		return err
+	var digests []key
+	for _, e := range entries {
+		// A digest covers the name, so a job whose name is free can't be in CRS.
+		if _, taken := byName[e.ownName]; taken || e.ownName == "" {
+			digests = append(digests, e.digest)
+		}
 	}
+	byDigest, err := holders(ctx, q, "descriptions", "digest", digests)
 	for _, e := range entries {
 		if same, ok := byDigest[e.digest]; ok {
 			e.ID, e.State, e.Existing = same.ID, same.State, true
-			continue
-		}
-		if other, ok := byName[e.ownName]; ok {
+		} else if other, ok := byName[e.ownName]; ok {
 			e.faultf(e.nameLine, "the name %q is taken by job %d (%s); choose another, or destroy that job", e.ownName, other.ID, other.State)
 		}
+	}
+	return err
+}
+
+func checkOutputs(ctx context.Context, q sqlx.QueryerContext, entries []*Entry) error {
+	var keys []key
+	for _, e := range entries {
 		for _, o := range e.outputs {
-			if other, ok := byOutput[o.key]; ok && other.State != job.Done {
+			keys = append(keys, o.key)
+		}
+	}
+	byOutput, err := holders(ctx, q, "claims", "file_key", keys)
+	for _, e := range entries {
+		for _, o := range e.outputs {
+			if other, ok := byOutput[o.key]; ok && other.State != job.Done && !e.Existing {
 				e.faultf(int(o.line), "output %d is also written by job %d (%s); change its path, or destroy that job", o.n, other.ID, other.State)
 			}
 		}
 	}
-	return checkStreams(ctx, q, entries)
+	return err
 }
 
-// checkStreams keeps a program's stdout or stderr, which replaces any file, off the outputs of other jobs.
-func checkStreams(ctx context.Context, q sqlx.QueryerContext, entries []*Entry) error {
+// streamWriters finds the jobs that have an output where an entry has a stdout or stderr.
+func streamWriters(ctx context.Context, q sqlx.QueryerContext, entries []*Entry) (map[key]job.ID, error) {
 	var keys []key
 	for _, e := range entries {
 		for _, s := range e.streams {
@@ -128,12 +152,16 @@ func checkStreams(ctx context.Context, q sqlx.QueryerContext, entries []*Entry) 
 	for _, w := range writers {
 		byKey[w.Key] = w.ID
 	}
+	return byKey, err
+}
+
+// refuseStreams keeps a program's stdout or stderr, which replaces any file, off the outputs of other jobs.
+func refuseStreams(entries []*Entry, writers map[key]job.ID) {
 	for _, e := range entries {
 		for _, s := range e.streams {
-			if id, ok := byKey[s.key]; ok && !e.Existing {
+			if id, ok := writers[s.key]; ok && !e.Existing {
 				e.faultf(0, "the stdout or stderr of exec-%d would replace an output of job %d", s.n, id)
 			}
 		}
 	}
-	return err
 }

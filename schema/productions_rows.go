@@ -67,8 +67,8 @@ func (db *DB) FindRows(ctx context.Context, name string, ids []string) (map[stri
 
 func findRows(ctx context.Context, q sqlx.QueryerContext, name string, ids []string) (map[string]ProductionRow, error) {
 	byID := map[string]ProductionRow{}
-	if len(ids) == 0 {
-		return byID, nil
+	if near, err := anyBetween(ctx, q, `SELECT 1 FROM production_rows WHERE production = ? AND row_id`, ids, name); err != nil || !near {
+		return byID, err
 	}
 	var found []ProductionRow
 	query, args := withList(selectRows+` AND row_id IN (...)`, row{name}, ids)
