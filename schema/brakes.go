@@ -56,9 +56,19 @@ func (db *DB) LatestFailures(ctx context.Context, production string, n int) (fai
 	return failures, err
 }
 
-// PauseFailing pauses a production for its failures, and counts them anew.
+// PauseFailing pauses a production for its failures, and counts them anew. It tells each
+// owner of the stall, by their first job that waits or else their last that is unfinished.
 func (l *Leader) PauseFailing(ctx context.Context, production, why string) error {
 	return l.write(ctx, func(t *tx) error {
-		return t.exec(`UPDATE productions SET paused = ?, failures = 0 WHERE name = ?`, clip(why, maxText), production)
+		if err := t.exec(`UPDATE productions SET paused = ?, failures = 0 WHERE name = ?`, clip(why, maxText), production); err != nil {
+			return err
+		}
+		var ids []job.ID
+		err := t.SelectContext(ctx, &ids, `SELECT COALESCE(MIN(CASE WHEN state IN `+literals(job.Waiting)+` THEN id END), MAX(id))
+			FROM jobs WHERE production = ? AND state <> 'DONE' GROUP BY owner`, production)
+		if err != nil {
+			return err
+		}
+		return t.notifyOf(job.EventStalled, "its production has paused itself until crs_prod go "+production+": "+why, ids)
 	})
 }

@@ -42,18 +42,20 @@ type Pile struct {
 // It does nothing unless the site wants such mail. Within a transaction, use tx.notify.
 func (db *DB) Notify(ctx context.Context, event job.Event, text string, ids ...job.ID) error {
 	for page := range slices.Chunk(ids, pageSize) {
-		err := db.write(ctx, func(t *tx) error {
-			jobs, err := selectIn[*Job](ctx, t, selectJobs+` WHERE id IN (...) ORDER BY id`, page)
-			if err != nil {
-				return err
-			}
-			return t.notify(event, text, jobs...)
-		})
-		if err != nil {
+		if err := db.write(ctx, func(t *tx) error { return t.notifyOf(event, text, page) }); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// notifyOf is notify for jobs that have yet to be read.
+func (t *tx) notifyOf(event job.Event, text string, ids []job.ID) error {
+	jobs, err := selectIn[*Job](t.ctx, t, selectJobs+` WHERE id IN (...) ORDER BY id`, ids)
+	if err != nil {
+		return err
+	}
+	return t.notify(event, text, jobs...)
 }
 
 // notify records notices with the change that they tell of, so that no crash
