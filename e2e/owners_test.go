@@ -80,7 +80,7 @@ func TestOwnersAndNamesOfRows(t *testing.T) {
 		in.shows(bob.run("crs_prod", "hold", "p", "a"), "^p: 1 row put on hold")
 		in.shows(bob.run("crs_prod", "hold", "p", "-everyone"), "^p: 1 row put on hold")
 		in.write(template, in.read(template)+"project = D3D\n")
-		bob.run("crs_prod", "set", "p", "-template", template)
+		bob.run("crs_prod", "set", "p", "-template", template, "-everyone")
 		equal(in, "alice's new jobs", ids(in.run("crs_job", "-stat", "-production", "p", "-owner", "alice")), []string{"3", "4"})
 	})
 }

@@ -6,9 +6,9 @@ import (
 	"testing"
 )
 
-// rowTemplate writes a template whose program gets a row's note as $1, and writes out/RUN.
-func (in *installation) rowTemplate(script string, more ...string) string {
-	return in.write("row.job", lines("[exec-0]", "exec = /bin/sh", "args = "+in.path(in.write("row.sh", script))+" {{.note}}", "stdout = log/{{.run}}",
+// rowTemplate writes row.job, a template whose program gets a row's note as $1, and writes out/RUN.
+func (in *installation) rowTemplate(script string, more ...string) {
+	in.write("row.job", lines("[exec-0]", "exec = /bin/sh", "args = "+in.path(in.write("row.sh", script))+" {{.note}}", "stdout = log/{{.run}}",
 		"[output-0]", "type = LOCAL", "path = out", "file = {{.run}}")+lines(more...))
 }
 
@@ -90,7 +90,8 @@ func TestProductionOfSeveralPages(t *testing.T) {
 		for i := 1; i < 1200; i++ {
 			table += fmt.Sprintln(i, "raw")
 		}
-		in.write("part", table[:strings.Index(table, "\n100 ")])
+		part, _, _ := strings.Cut(table, "\n100 ")
+		in.write("part", part)
 		in.write("whole", table)
 		in.write("loop", strings.Replace(table, "1199 raw", "1199 0", 1))
 		in.shows(in.fails("crs_prod", "create", "reco", "row.job", "loop").stderr, "^loop:2: .*wait for itself.*line 1201", "nothing was made")
@@ -103,4 +104,61 @@ func TestProductionOfSeveralPages(t *testing.T) {
 		in.run("crs_prod", "remove", "-f", "reco")
 		equal(in, "jobs", in.summary(), counts{})
 	})
+}
+
+func TestPausedProductionOfAColleague(t *testing.T) {
+	onBothStacks(t, func(in *installation) {
+		in.configure(fmt.Sprintf("mail.sendmail = [%q]", in.mailbox("mail.events = ['stalled']", "retry.pause_production_after = 2")))
+		in.rowTemplate("test -e " + in.path("mended") + " && " + writeNote)
+		alice, bob := in.as("alice"), in.as("bob")
+		alice.run("crs_prod", "create", "reco", "row.job", in.write("runs", lines("run note", "a 1", "b 2", "c 3")), "-limit", "1")
+		in.start()
+		in.awaitLine("its production has paused itself until crs_prod go reco: .* failed in a row", in.mailTo("alice@example.org"))
+
+		for _, change := range [][]string{{"remove", "-f", "reco"}, {"set", "reco", "-template", "row.job"}, {"set", "reco", "-limit", "9"}} {
+			in.shows(bob.fails("crs_prod", change...).stderr, `3 jobs of others \(alice 3\), and you are bob; add -everyone`)
+		}
+		in.shows(bob.try("crs_prod", "go", "reco").stderr, "reco stays paused: .*-everyone")
+		in.shows(in.run("crs_prod", "status", "reco"), "^Paused ", "^Limit +1$", "0 of 3 rows")
+
+		in.write("mended", "")
+		bob.run("crs_prod", "go", "reco", "-everyone")
+		in.run("crs_prod", "wait", "reco")
+		in.shows(bob.run("crs_prod", "remove", "-f", "reco", "-everyone"), "removed, with 3 rows")
+	})
+}
+
+func TestSecondStageThatIsStuckOrStale(t *testing.T) {
+	onBothStacks(t, func(in *installation) {
+		in.rowTemplate(writeNote)
+		in.write("runs", lines("run note", "a 1", "b 2"))
+		nano := in.job("nano.job", `cat "$INPUT0" >"$OUTPUT0"`, input(0, "LOCAL", in.path("out/{{.run}}")), output(0, "LOCAL", in.path("{{.run}}.nano")))
+		in.run("crs_prod", "create", "reco", "row.job", "runs", "-hold")
+		in.run("crs_prod", "create", "nano", nano, "runs")
+		in.run("crs_prod", "go", "reco", "a")
+		in.start()
+		r := in.fails("crs_prod", "wait", "nano", "-timeout", "1m")
+		in.shows(r.stdout+r.stderr, "1 QUEUED, 1 DONE", "none can go on; crs_job -why -production nano")
+		in.shows(in.run("crs_prod", "status", "nano"), "^Time left +unknown$", "^Waiting +1 row, .*crs_job -why -production nano")
+		in.run("crs_prod", "go", "reco")
+		in.run("crs_prod", "wait", "nano")
+
+		in.write("row.sh", `printf new >"$OUTPUT0"`)
+		in.run("crs_prod", "redo", "-f", "reco", "b")
+		equal(in, "stale rows", len(grep(in.run("crs_prod", "status", "nano", "-stale"), " DONE ")), 1)
+		in.run("crs_prod", "redo", "-f", "nano", "-stale")
+		in.run("crs_prod", "wait", "nano")
+		equal(in, "the output", in.read("b.nano"), "new")
+		in.shows(in.run("crs_prod", "status", "nano", "-rows"), `^a +DONE +3 +1 `)
+		in.lacks(in.run("crs_prod", "status", "nano"), "^Stale")
+	})
+}
+
+func TestWaitForARowThatNoMachineMayRun(t *testing.T) {
+	on(t, func(in *installation) {
+		in.rowTemplate(writeNote, "[main]", "host = absent")
+		in.run("crs_prod", "create", "reco", "row.job", in.write("runs", lines("run note", "a 1")))
+		in.start()
+		in.shows(in.fails("crs_prod", "wait", "reco", "-timeout", "1m").stderr, "none can go on")
+	}, embedded)
 }

@@ -63,6 +63,26 @@ func (w *Whose) Confine(cmd *cobra.Command, db *schema.DB, s *schema.Selector, a
 	return err
 }
 
+// Others describes the selected jobs that are neither the user's own nor included by -owner or -everyone,
+// and is empty if there are none. It is for a change that can't be made to a part of them.
+func (w *Whose) Others(cmd *cobra.Command, db *schema.DB, s schema.Selector) (string, error) {
+	if w.everyone {
+		return "", nil
+	}
+	me, err := Me()
+	if err != nil {
+		return "", err
+	}
+	counts, err := db.CountOwners(cmd.Context(), s)
+	for _, owner := range append(words(w.owners), me, "") {
+		delete(counts, owner)
+	}
+	if err != nil || len(counts) == 0 {
+		return "", err
+	}
+	return fmt.Sprintf("%s, and you are %s", othersJobs(counts), me), nil
+}
+
 // confine is Confine, but for the jobs that were named by id: those stay in, with a note.
 func (s *selection) confine(cmd *cobra.Command, db *schema.DB, affected []job.State) error {
 	if len(s.named) == 0 || len(s.Owners) > 0 || s.whose.everyone {

@@ -20,10 +20,14 @@ type Choice struct {
 	IDs    []string // each once
 	States []job.State
 	Owners []string
+	Stale  bool // only the rows made from files that have since been deleted
 }
 
+// shifts reports whether rows enter and leave the choice as their jobs go on.
+func (c Choice) shifts() bool { return len(c.States) > 0 || c.Stale }
+
 func (c Choice) excludes(r schema.ProductionRow) bool {
-	return len(c.States) > 0 && !r.State.In(c.States) || len(c.Owners) > 0 && !slices.Contains(c.Owners, r.Owner)
+	return c.Stale && !r.Stale || len(c.States) > 0 && !r.State.In(c.States) || len(c.Owners) > 0 && !slices.Contains(c.Owners, r.Owner)
 }
 
 // Rows returns the chosen rows in pages, none of them empty. Ids that the production lacks are passed over.

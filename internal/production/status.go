@@ -33,8 +33,11 @@ func (c Counts) Total() (n int) {
 // Finished counts the rows that need not run.
 func (c Counts) Finished() int { return c.In(job.Done, schema.Recorded) }
 
-// Moving counts the rows that go on by themselves.
+// Moving counts the rows that wait or are in the farm.
 func (c Counts) Moving() int { return c.In(job.Waiting...) + c.In(job.InFarm...) }
+
+// AllWait reports whether rows wait while none is in the farm, so that the rate says nothing about them.
+func (c Counts) AllWait() bool { return c.In(job.Waiting...) > 0 && c.In(job.InFarm...) == 0 }
 
 // Status is how a production stands.
 type Status struct {
@@ -62,7 +65,7 @@ func StatusOf(ctx context.Context, db *schema.DB, p schema.Production, now time.
 			s.PerHour = float64(c.Recent) / window.Hours()
 		}
 	}
-	if s.Rows = s.States.Total(); s.PerHour > 0 && p.Paused == "" {
+	if s.Rows = s.States.Total(); s.PerHour > 0 && p.Paused == "" && !s.States.AllWait() {
 		s.SecondsLeft = int64(float64(s.States.Moving()) / s.PerHour * time.Hour.Seconds())
 	}
 	if s.States.In(job.Error, job.Held) > 0 {
@@ -74,7 +77,7 @@ func StatusOf(ctx context.Context, db *schema.DB, p schema.Production, now time.
 // Count counts the chosen rows by state.
 func (p *Production) Count(ctx context.Context, c Choice) (Counts, error) {
 	counts := Counts{}
-	if !c.Named && len(c.States) == 0 {
+	if !c.Named && !c.shifts() {
 		all, err := p.DB.CountRows(ctx, p.Name, time.Time{})
 		for _, n := range all {
 			counts[n.State] = n.Rows
@@ -94,7 +97,7 @@ func (p *Production) Count(ctx context.Context, c Choice) (Counts, error) {
 
 // Pin names the rows that are chosen now, so that they stay chosen as their states change.
 func (p *Production) Pin(ctx context.Context, c Choice) (Choice, error) {
-	if len(c.States) == 0 {
+	if !c.shifts() {
 		return c, nil
 	}
 	pinned := Choice{Named: true}

@@ -28,13 +28,9 @@ func (s *Steered) fault(row, text string) {
 // idle has the states of rows that are not done, and will not run until somebody acts.
 var idle = slices.Concat(job.Stopped, []job.State{job.Created, job.OnHold, job.Archived, schema.Destroyed})
 
-// Go queues the chosen rows that are idle, with jobs from the template as it now is, and ends a pause.
+// Go queues the chosen rows that are idle, with jobs from the template as it now is.
 func (p *Production) Go(ctx context.Context, c Choice) (Steered, error) {
-	s, err := p.renew(ctx, c, func(r schema.ProductionRow) (job.State, bool) { return job.Queued, r.State.In(idle) })
-	if err != nil {
-		return s, err
-	}
-	return s, p.DB.ResumeProduction(ctx, p.Name)
+	return p.renew(ctx, c, func(r schema.ProductionRow) (job.State, bool) { return job.Queued, r.State.In(idle) })
 }
 
 // Hold puts ONHOLD the chosen rows that have yet to reach the farm.

@@ -22,6 +22,7 @@ var rowStates = slices.Concat(job.States, []job.State{schema.Recorded, schema.De
 type chooser struct {
 	table  string
 	states []string
+	stale  bool
 	whose  *cli.Whose // for a verb that changes rows
 }
 
@@ -34,12 +35,16 @@ func (o *chooser) guard(cmd *cobra.Command) {
 func (o *chooser) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&o.table, "table", "", "take the rows that are in the table `FILE`")
 	cmd.Flags().StringSliceVarP(&o.states, "state", "s", nil, "take only the rows in `STATE`; several go with commas")
+	cmd.Flags().BoolVar(&o.stale, "stale", false, "take only the rows made from files that have since been deleted")
 }
 
 // choose adds the row ids of the command line. An unknown one there is an error. In a table,
 // which another program may have written, it is passed over with a warning.
 func (o *chooser) choose(cmd *cobra.Command, p *production.Production, ids []string) (production.Choice, error) {
-	c := production.Choice{Named: len(ids) > 0 || cmd.Flags().Changed("table"), IDs: ids}
+	c := production.Choice{Named: len(ids) > 0 || cmd.Flags().Changed("table"), IDs: ids, Stale: o.stale}
+	if cmd.Flags().Changed("table") && o.table == "" {
+		return c, cli.Usagef("-table has an empty value; name a file of rows")
+	}
 	if cmd.Flags().Changed("state") && len(o.states) == 0 {
 		return c, cli.Usagef("-s needs a state, such as ERROR")
 	}
@@ -74,7 +79,7 @@ func (o *chooser) choose(cmd *cobra.Command, p *production.Production, ids []str
 		c.IDs = append(c.IDs, listed...)
 	}
 	if o.whose != nil && (!c.Named || cmd.Flags().Changed("owner")) {
-		jobs := schema.Selector{Productions: []string{p.Name}, States: c.States}
+		jobs := schema.Selector{Productions: []string{p.Name}, States: c.States, Stale: c.Stale}
 		if err := o.whose.Confine(cmd, p.DB, &jobs); err != nil {
 			return c, err
 		}

@@ -25,7 +25,7 @@ func statusCommand() *cobra.Command {
 		Use:   "status [NAME [ROW...]]",
 		Short: "List the productions, or show the progress or the rows of one",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			o.rows = o.rows || o.csv || len(args) > 1 || cmd.Flags().Changed("table") || cmd.Flags().Changed("state")
+			o.rows = o.rows || o.csv || o.stale || len(args) > 1 || cmd.Flags().Changed("table") || cmd.Flags().Changed("state")
 			switch {
 			case o.csv && wantsJSON(cmd):
 				return cli.Usagef("choose -csv or -json")
@@ -73,7 +73,7 @@ func timeLeft(s production.Status) string {
 		return "paused"
 	case s.States.Moving() == 0:
 		return "-"
-	case s.PerHour == 0:
+	case s.PerHour == 0 || s.States.AllWait():
 		return "unknown"
 	}
 	return (time.Duration(min(s.SecondsLeft, 1<<32)) * time.Second).String()
@@ -98,13 +98,15 @@ func showProduction(cmd *cobra.Command, in *cli.Installation, p *production.Prod
 		line("Recorded", "%s done according to the table, which CRS has not verified", rows(n))
 	}
 	if s.Stale > 0 {
-		line("Stale", "%s made from files that have since been deleted; -rows marks them", rows(s.Stale))
+		line("Stale", "%s made from files that have since been deleted; crs_prod redo %s -stale remakes them", rows(s.Stale), p.Name)
 	}
 	line("Limit", "%s", limitText(s.Limit))
 	line("Rate", "%.1f rows an hour", s.PerHour)
 	line("Time left", "%s", timeLeft(s))
 	if s.Paused != "" {
 		line("Paused", "%s", s.Paused)
+	} else if s.States.AllWait() {
+		line("Waiting", "%s, with none in the farm; crs_job -why -production %s says why", rows(s.States.Moving()), p.Name)
 	}
 	for _, f := range s.Failures {
 		line("Failed", "%s, such as %s: %s", rows(f.Rows), f.Example, f.Text)

@@ -1,7 +1,6 @@
 package crsprod
 
 import (
-	"context"
 	"fmt"
 	"math"
 
@@ -12,14 +11,24 @@ import (
 )
 
 func goCommand() *cobra.Command {
-	return steerCommand("go", "Queue the rows that are on hold or have failed, and end a pause", "queued", (*production.Production).Go)
+	return steerCommand("go", "Queue the rows that are on hold or have failed, and end a pause", "queued",
+		func(cmd *cobra.Command, whose *cli.Whose, p *production.Production, c production.Choice) (production.Steered, error) {
+			s, err := p.Go(cmd.Context(), c)
+			if err != nil {
+				return s, err
+			}
+			return s, endPause(cmd, whose, p)
+		})
 }
 
 func holdCommand() *cobra.Command {
-	return steerCommand("hold", "Hold the rows that have not started; running ones are left to finish", "put on hold", (*production.Production).Hold)
+	return steerCommand("hold", "Hold the rows that have not started; running ones are left to finish", "put on hold",
+		func(cmd *cobra.Command, _ *cli.Whose, p *production.Production, c production.Choice) (production.Steered, error) {
+			return p.Hold(cmd.Context(), c)
+		})
 }
 
-type steering func(*production.Production, context.Context, production.Choice) (production.Steered, error)
+type steering func(*cobra.Command, *cli.Whose, *production.Production, production.Choice) (production.Steered, error)
 
 func steerCommand(name, short, outcome string, steer steering) *cobra.Command {
 	var o chooser
@@ -32,7 +41,7 @@ func steerCommand(name, short, outcome string, steer steering) *cobra.Command {
 				return err
 			}
 			defer in.Wake(cmd)
-			s, err := steer(p, cmd.Context(), choice)
+			s, err := steer(cmd, o.whose, p, choice)
 			if err != nil {
 				return err
 			}
@@ -72,6 +81,7 @@ func checkLimit(limit int) error {
 func setCommand() *cobra.Command {
 	var limit int
 	var template string
+	var whose cli.Whose
 	cmd := &cobra.Command{
 		Use:   "set NAME",
 		Short: "Change a production's limit, or correct its template",
@@ -79,6 +89,9 @@ func setCommand() *cobra.Command {
 the rows that are neither done nor running. Those that had failed wait ONHOLD for crs_prod go.`,
 		Args: cobra.ExactArgs(1),
 		RunE: withProduction(func(cmd *cobra.Command, in *cli.Installation, p *production.Production, _ []string) error {
+			if err := guardWhole(cmd, &whose, p); err != nil {
+				return err
+			}
 			defer in.Wake(cmd)
 			if cmd.Flags().Changed("template") {
 				s, err := p.SetTemplate(cmd.Context(), template)
@@ -98,6 +111,7 @@ the rows that are neither done nor running. Those that had failed wait ONHOLD fo
 		}),
 	}
 	registerLimit(cmd, &limit)
+	whose.Register(cmd)
 	cmd.Flags().StringVar(&template, "template", "", "make the jobs from `FILE` from now on")
 	cmd.MarkFlagsOneRequired("limit", "template")
 	cmd.MarkFlagsMutuallyExclusive("limit", "template")
@@ -106,11 +120,15 @@ the rows that are neither done nor running. Those that had failed wait ONHOLD fo
 
 func removeCommand() *cobra.Command {
 	var force bool
+	var whose cli.Whose
 	cmd := &cobra.Command{
 		Use:   "remove NAME",
 		Short: "Forget a production and destroy its jobs; outputs and logs stay",
 		Args:  cobra.ExactArgs(1),
 		RunE: withProduction(func(cmd *cobra.Command, in *cli.Installation, p *production.Production, _ []string) error {
+			if err := guardWhole(cmd, &whose, p); err != nil {
+				return err
+			}
 			counts, err := p.Count(cmd.Context(), production.Choice{})
 			if err != nil {
 				return err
@@ -128,5 +146,6 @@ func removeCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVarP(&force, "force", "f", false, "remove without asking")
+	whose.Register(cmd)
 	return cmd
 }

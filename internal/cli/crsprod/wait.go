@@ -7,9 +7,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"crs/internal/cli"
+	"crs/internal/control"
 	"crs/internal/job"
 	"crs/internal/production"
 )
+
+// settleTime is how long rows must stay stuck, so that submitd has taken in a change that has just freed them.
+const settleTime = 3 * time.Second
 
 type waitOptions struct {
 	chooser
@@ -41,8 +45,19 @@ func (o *waitOptions) run(cmd *cobra.Command, in *cli.Installation, p *productio
 		return err
 	}
 	in.Wake(cmd)
+	explain := func(ids []job.ID) (map[job.ID]control.Reason, error) { return control.Why(in.Config.Home.Run(), ids) }
+	var stuckSince time.Time
+	var wasStuck bool
 	for {
 		asked := time.Now()
+		stuck, err := p.Stuck(ctx, choice, explain)
+		if err != nil {
+			return err
+		}
+		if !stuck || !wasStuck {
+			stuckSince = asked
+		}
+		wasStuck = stuck
 		counts, err := p.Count(ctx, choice)
 		if err != nil {
 			return err
@@ -51,7 +66,7 @@ func (o *waitOptions) run(cmd *cobra.Command, in *cli.Installation, p *productio
 		if p, err = production.Open(ctx, in.DB, p.Site, p.Name); err != nil {
 			return err
 		}
-		if over, verdict := o.judge(p, counts, time.Since(began)); over {
+		if over, verdict := o.judge(p, counts, time.Since(began), asked.Sub(stuckSince)); over {
 			if err := printResult(cmd, counts, p.Name+": "+byState(counts)); err != nil {
 				return err
 			}
@@ -66,7 +81,7 @@ func (o *waitOptions) run(cmd *cobra.Command, in *cli.Installation, p *productio
 	}
 }
 
-func (o *waitOptions) judge(p *production.Production, c production.Counts, waited time.Duration) (over bool, verdict error) {
+func (o *waitOptions) judge(p *production.Production, c production.Counts, waited, stuckFor time.Duration) (over bool, verdict error) {
 	left := c.Total() - c.Finished()
 	switch {
 	case left == 0:
@@ -75,6 +90,8 @@ func (o *waitOptions) judge(p *production.Production, c production.Counts, waite
 		return true, fmt.Errorf("%s is paused: %s", p.Name, p.Paused)
 	case c.Moving() == 0:
 		return true, fmt.Errorf("%s not done; crs_prod status %s says why", rows(left), p.Name)
+	case stuckFor >= settleTime:
+		return true, fmt.Errorf("%s not done, and none can go on; crs_job -why -production %s says why", rows(left), p.Name)
 	case o.timeout > 0 && waited >= o.timeout:
 		return true, fmt.Errorf("timed out with %s not done; the jobs carry on", rows(left))
 	}
