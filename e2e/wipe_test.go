@@ -94,3 +94,65 @@ func TestRedoOfARowWhoseJobHasGone(t *testing.T) {
 		equal(in, "runs", in.runsOf("a"), 2)
 	}, embedded)
 }
+
+func TestDeletingRecordedRows(t *testing.T) {
+	on(t, func(in *installation) {
+		in.start()
+		in.wipeable("a")
+		in.run("crs_prod", "add", "p", in.write("old.csv", lines("run,status", "7,done", "8,done", "9,done")))
+		in.write("out/8", "from before\n")
+		in.shows(in.run("crs_prod", "wipe", "p", "-f", "--table", in.write("kill", "")), "0 rows on hold")
+		in.shows(in.fails("crs_prod", "wipe", "p", "-f", "--table", "").stderr, "-table has an empty value")
+		in.shows(in.fails("crs_prod", "wipe", "p", "-f", "--table", in.write("kill", "9,x\n")).stderr, `has no column "run"`)
+		in.shows(in.run("crs_prod", "wipe", "p", "-f", "--table", in.write("kill", "9\r\n")), "1 row on hold")
+		in.shows(in.fails("crs_prod", "redo", "p", "7", "8", "-f").stderr, `row "8": kept .*/out/8: the ledger does not record it`)
+		in.run("crs_prod", "wait", "p", "a", "7")
+		in.holds("out/7", "made 7\n")
+		in.holds("out/8", "from before\n")
+		in.shows(in.run("crs_prod", "status", "p", "--rows"), "^8 +ONHOLD", "^9 +ONHOLD")
+	}, embedded)
+}
+
+func TestWipeKeepsSharedFiles(t *testing.T) {
+	onBothStacks(t, func(in *installation) {
+		in.start()
+		in.wipeable("a")
+		in.finish()
+		in.write("q.job", strings.Replace(in.read("p.job"), "stdout =", "stdout = "+in.path("logs/all")+"\nstderr =", 1))
+		in.run("crs_prod", "create", "q", "q.job", in.write("more.csv", lines("run", "a", "b")))
+		in.finish()
+		in.shows(in.run("crs_prod", "wipe", "q", "b", "-f"), "^To delete: 2 files", "has changed .* will be kept")
+		equal(in, "logs", in.list("logs"), []string{"a", "all"})
+
+		in.shows(in.fails("crs_prod", "insp", "q", "a", "-f").stderr, "kept .*/out/a: .* in p, which is DONE")
+		in.run("crs_job", "-destroy", "-f", "1")
+		in.shows(in.fails("crs_prod", "insp", "q", "a", "-f").stderr, "kept .*/out/a: .* in p, which is DONE")
+		in.holds("out/a", "made a\n")
+	})
+}
+
+func TestAddRedo(t *testing.T) {
+	on(t, func(in *installation) {
+		in.start()
+		in.wipeable("z")
+		in.write("q.job", strings.Replace(in.read("p.job"), "args = {{.run}}", "args = {{.run}} {{.v}}", 1))
+		alice, bob := in.as("alice"), in.as("bob")
+		alice.run("crs_prod", "create", "q", "q.job", in.write("q.csv", lines("run,v,status", "a,1,go", "b,1,done")))
+		in.finish()
+		add := []string{"add", "q", in.write("q.csv", lines("run,v,status", "a,2,hold", "b,2,done")), "--redo"}
+		in.shows(bob.run("crs_prod", add...), "1 changed but not redone; 1 redone")
+		in.finish()
+		equal(in, "runs", []int{in.runsOf("a"), in.runsOf("b")}, []int{1, 1})
+
+		in.write("q.csv", lines("run,v,status", "a,2,hold", "b,2,done", "c,2,nonsense"))
+		in.shows(bob.fails("crs_prod", append(add, "--everyone", "--dry-run")...).stderr, `to delete.* a: LOCAL .*/out/a \(7 B\)`)
+		in.holds("out/a", "made a\n")
+		redone := bob.fails("crs_prod", append(add, "--everyone", "--keep-going")...)
+		in.shows(redone.stderr, `to delete.* a: LOCAL .*/out/a`)
+		in.shows(redone.stdout, "1 redone")
+		in.run("crs_prod", "wait", "q")
+		equal(in, "runs", in.runsOf("a"), 2)
+		in.shows(in.run("crs_job", "-stat", "-owner", "alice"), "DONE .*q:a")
+		in.shows(in.fails("crs_prod", "wipe", "q", "-f", "--table", in.write("kill", lines("v", "a"))).stderr, `has no column "run"`)
+	}, embedded)
+}

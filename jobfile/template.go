@@ -15,6 +15,7 @@ type Template struct {
 	path    string
 	outline outline
 	values  map[int]*value // those with fields, by line
+	blank   *Job           // made of the values without fields
 }
 
 // ReadTemplate reads the template at path, for a table with these columns. Any error is of type Faults.
@@ -48,12 +49,20 @@ func (s Site) ParseTemplate(path string, data []byte, columns []string) (*Templa
 			t.values[e.line], section.entries[i].text, section.entries[i].faulty = v, "", true
 		}
 	}
-	p.job()
+	t.blank = p.job()
 	t.outline = p.outline
 	if err := p.verdict(); err != nil {
 		return nil, err
 	}
 	return t, nil
+}
+
+// FixedStreams lists the stdout and stderr paths that have no field, and so are the same for every row.
+func (t *Template) FixedStreams() (paths []string) {
+	for _, p := range t.blank.Programs {
+		paths = append(paths, p.Stdout, p.Stderr)
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }
 
 // Fill makes the job for one row, which has a cell for each column. Any error is of type Faults.

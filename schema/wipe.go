@@ -19,13 +19,16 @@ type Product struct {
 func (p Product) IsAt(f jobfile.File) bool { return f.Key() == p.Place }
 
 // Products returns, by job, what the ledger records as written by it, under
-// whichever description, or at its outputs by a job that did the same work.
+// whichever description, or, if it has run, at its outputs by a job that did the same work.
 func (db *DB) Products(ctx context.Context, details []*Detail) (map[job.ID][]Product, error) {
 	var ids []job.ID
 	var places []key
 	owners, works := map[key]job.ID{}, map[job.ID]key{}
 	for _, d := range details {
 		ids, works[d.ID] = append(ids, d.ID), key(d.Description.Work())
+		if d.Attempt == 0 {
+			continue
+		}
 		for _, f := range d.Description.Outputs {
 			k := key(f.Key())
 			places, owners[k] = append(places, k), d.ID
@@ -46,6 +49,22 @@ func (db *DB) Products(ctx context.Context, details []*Detail) (map[job.ID][]Pro
 		}
 	}
 	return products, err
+}
+
+// Namesake is a DONE row of another production.
+type Namesake struct {
+	ProductionRow
+	Production string `db:"production"`
+}
+
+// Namesakes returns the DONE rows that have one of a page of ids in productions other than this one.
+func (db *DB) Namesakes(ctx context.Context, production string, ids []string) (found []Namesake, err error) {
+	query, args := withList(`
+		SELECT r.production, row_id, job_id, j.id IS NOT NULL AS present, cells
+		FROM production_rows r LEFT JOIN jobs j ON j.id = r.job_id
+		WHERE r.production IN (SELECT name FROM productions WHERE name <> ?) AND `+rowState+` = ? AND row_id IN (...)`, row{production, job.Done}, ids)
+	err = db.sql.SelectContext(ctx, &found, query, args...)
+	return found, err
 }
 
 // RestsAfter reports whether a job is ONHOLD, with this attempt as its last and out of the farm.

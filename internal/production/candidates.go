@@ -137,17 +137,22 @@ func (l *loader) describe(ctx context.Context, page []*candidate) error {
 		return err
 	}
 	for _, c := range page {
-		if len(c.faults) > 0 || c.was != nil && (!c.changed || l.Clear == nil) {
+		if len(c.faults) > 0 || c.was != nil && !l.redoes(c) {
 			continue
 		}
-		if c.changed && c.start == schema.Recorded { // what was done is not what the row now says
-			c.start = job.Queued
+		if c.changed { // a status counts only when its row is added
+			if c.start = job.Queued; l.Hold {
+				c.start = job.OnHold
+			}
 		}
 		var err error
 		if c.start != schema.Recorded {
 			if c.job, err = l.p.describe(l.template, c.cells); err != nil {
 				c.faults = strings.Split(err.Error(), "\n")
 				continue
+			}
+			if c.changed && c.was.Owner != "" {
+				c.job.Inserter = c.was.Owner
 			}
 			c.marks = marksOf(c.job)
 		}
@@ -156,6 +161,11 @@ func (l *loader) describe(ctx context.Context, page []*candidate) error {
 		}
 	}
 	return nil
+}
+
+// redoes reports whether a row that the production has is to be made again.
+func (l *loader) redoes(c *candidate) bool {
+	return c.changed && l.Clear != nil && !Choice{Owners: l.Owners}.excludes(*c.was)
 }
 
 func (l *loader) lookUp(ctx context.Context, page []*candidate) error {

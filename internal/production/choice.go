@@ -79,24 +79,38 @@ func (p *Production) Absent(ctx context.Context, ids []string) (absent []string,
 	return absent, nil
 }
 
-// IDsIn reads the ids in a table of rows, which has the form of the production's own.
+// IDsIn reads the ids in a table of rows, which has the form of the production's own or is a list of bare ids.
 func (p *Production) IDsIn(path string) (ids []string, _ error) {
-	table, err := OpenTable(path, p.TableColumns())
+	table, bare, err := p.openIDs(path)
 	if err != nil {
 		return nil, err
 	}
 	defer table.Close()
-	at := indexFold(table.Columns, p.Columns[0])
-	if at < 0 {
-		return nil, fmt.Errorf("%s has no column %q, which identifies the rows of %s; put that name in its first line", path, p.Columns[0], p.Name)
-	}
+	at := max(indexFold(table.Columns, p.Columns[0]), 0)
 	for row, err := range table.Rows() {
 		if err != nil {
 			return nil, err
 		}
+		// Below the name of another column there are no ids, however much they look like them.
+		if bare && (row.Cells[1] != "" || len(ids) == 0 && indexFold(p.Columns, columnName(row.Cells[0])) >= 0) {
+			return nil, fmt.Errorf("%s has no column %q, which identifies the rows of %s; give it a header that has that name once, or only one id on each line",
+				path, p.Columns[0], p.Name)
+		}
 		ids = append(ids, strings.Clone(strings.TrimSpace(row.Cells[at])))
 	}
 	return ids, nil
+}
+
+// openIDs takes a table that lacks the column of ids for a bare list, with a second column for what should not be there.
+func (p *Production) openIDs(path string) (_ *Table, bare bool, _ error) {
+	if table, err := OpenTable(path, p.TableColumns()); err == nil {
+		if indexFold(table.Columns, p.Columns[0]) >= 0 {
+			return table, false, nil
+		}
+		_ = table.Close() // It was only read.
+	}
+	table, err := OpenTable(path, []string{"id", "rest"})
+	return table, true, err
 }
 
 func indexFold(names []string, name string) int {

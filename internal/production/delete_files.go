@@ -30,6 +30,7 @@ type rowFiles struct {
 	*schema.Detail
 	row      string
 	products []schema.Product
+	shared   map[jobfile.Digest]error // why other rows need a file
 	logs     []logFile
 
 	gone     []schema.Product
@@ -82,9 +83,7 @@ func (r *rowFiles) delete(ctx context.Context, db *schema.DB, stores *check.Stor
 	}
 	var unchanged []schema.Product
 	for _, p := range r.products {
-		if slices.ContainsFunc(r.Description.Inputs, p.IsAt) {
-			r.keep(p.File, errAlsoInput)
-		} else if !r.keep(p.File, stores.Unchanged(ctx, p.Written)) {
+		if !r.keep(p.File, r.needed(p)) && !r.keep(p.File, stores.Unchanged(ctx, p.Written)) {
 			unchanged = append(unchanged, p)
 		}
 	}
@@ -109,6 +108,14 @@ func (r *rowFiles) delete(ctx context.Context, db *schema.DB, stores *check.Stor
 	}
 	r.noteStrangers(ctx, stores)
 	return ctx.Err()
+}
+
+// needed gives the reason, if there is one, to keep a file that the row has written.
+func (r *rowFiles) needed(p schema.Product) error {
+	if slices.ContainsFunc(r.Description.Inputs, p.IsAt) {
+		return errAlsoInput
+	}
+	return r.shared[p.Place]
 }
 
 // noteStrangers notes the files at the row's outputs that are not its own, unless it may overwrite them.

@@ -1,8 +1,10 @@
 package production
 
 import (
+	"context"
 	"errors"
 	"os"
+	"path"
 	"slices"
 	"time"
 
@@ -22,15 +24,43 @@ type logFile struct {
 	own  bool
 }
 
-// logFiles lists the stdout and stderr files that exist, of a job that has run.
-func logFiles(d *schema.Detail) (logs []logFile) {
+// ownStreams gives, by row, the stdout and stderr paths that the template makes from the row's cells.
+// A path without a field is left out, as every row writes it.
+func (p *Production) ownStreams(ctx context.Context, ids []string) (map[string][]string, error) {
+	template, err := p.template()
+	if err != nil {
+		return nil, err
+	}
+	var common []string
+	for _, stream := range template.FixedStreams() {
+		common = append(common, path.Join(p.Base, stream))
+	}
+	rows, err := p.DB.FindRows(ctx, p.Name, ids)
+	own := map[string][]string{}
+	for id, r := range rows {
+		for _, program := range p.sketch(template, r).Programs {
+			for _, stream := range []string{program.Stdout, program.Stderr} {
+				if stream != "" && !slices.Contains(common, path.Clean(stream)) {
+					own[id] = append(own[id], stream)
+				}
+			}
+		}
+	}
+	return own, err
+}
+
+// logFiles lists the stdout and stderr files that exist, of a job that has run, if they are among streams.
+func logFiles(d *schema.Detail, streams []string) (logs []logFile) {
 	var paths []string
 	for _, p := range d.Description.Programs {
 		for _, path := range []string{p.Stdout, p.Stderr} {
+			if len(d.Attempts) == 0 || !slices.Contains(streams, path) {
+				continue
+			}
 			if p.Gzip {
 				path += ".gz"
 			}
-			if len(d.Attempts) > 0 && path != "" && path != ".gz" && !slices.Contains(paths, path) {
+			if !slices.Contains(paths, path) {
 				paths = append(paths, path)
 			}
 		}

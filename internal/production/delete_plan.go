@@ -44,11 +44,42 @@ func (d Deletion) Plan(ctx context.Context, c Choice, show func(schema.Productio
 
 // survey finds the files of each row.
 func (d Deletion) survey(ctx context.Context, few []schema.ProductionRow) ([]*rowFiles, error) {
+	details, err := d.Production.details(ctx, few)
+	if err != nil {
+		return nil, err
+	}
+	products, err := d.Production.DB.Products(ctx, details)
+	if err != nil {
+		return nil, err
+	}
+	ids := make([]string, len(few))
+	for i, r := range few {
+		ids[i] = r.ID
+	}
+	shared, err := d.Production.sharedOutputs(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	var streams map[string][]string
+	if d.Logs {
+		if streams, err = d.Production.ownStreams(ctx, ids); err != nil {
+			return nil, err
+		}
+	}
+	rows := make([]*rowFiles, len(few))
+	for i, detail := range details {
+		rows[i] = &rowFiles{Detail: detail, row: ids[i], products: products[detail.ID], shared: shared, logs: logFiles(detail, streams[ids[i]])}
+	}
+	return rows, nil
+}
+
+// details returns the job of each row. One that is not in CRS has an empty description.
+func (p *Production) details(ctx context.Context, few []schema.ProductionRow) ([]*schema.Detail, error) {
 	jobs := make([]schema.Job, len(few))
 	for i, r := range few {
 		jobs[i].ID = r.Job
 	}
-	present, err := d.Production.DB.Details(ctx, jobs)
+	present, err := p.DB.Details(ctx, jobs)
 	if err != nil {
 		return nil, err
 	}
@@ -62,20 +93,14 @@ func (d Deletion) survey(ctx context.Context, few []schema.ProductionRow) ([]*ro
 			details[i] = &schema.Detail{Job: j, Description: &jobfile.Job{}}
 		}
 	}
-	products, err := d.Production.DB.Products(ctx, details)
-	rows := make([]*rowFiles, len(few))
-	for i, detail := range details {
-		rows[i] = &rowFiles{Detail: detail, row: few[i].ID, products: products[detail.ID]}
-		if d.Logs {
-			rows[i].logs = logFiles(detail)
-		}
-	}
-	return rows, err
+	return details, nil
 }
 
 func (r *rowFiles) doomed() (files []Doomed) {
 	for _, p := range r.products {
-		files = append(files, Doomed{r.row, p.Store, p.Path, p.Sum.Size})
+		if r.needed(p) == nil {
+			files = append(files, Doomed{r.row, p.Store, p.Path, p.Sum.Size})
+		}
 	}
 	for _, l := range r.logs {
 		files = append(files, Doomed{r.row, l.Store, l.Path, l.size})

@@ -19,6 +19,10 @@ type LoadOptions struct {
 	// Clear, unless nil, has changed rows redone. It must stop them and delete their
 	// outputs, and returns the ids of those for which it could.
 	Clear func(ctx context.Context, ids []string) ([]string, error)
+	// ShowDoomed must be set with Clear. It hears of the rows that are about to be cleared or, in a dry run, would be.
+	ShowDoomed func(ctx context.Context, ids []string) error
+	// Owners, unless empty, are those whose rows may be redone.
+	Owners []string
 	// CheckNames lets the site refuse the names that a template gives to new jobs.
 	CheckNames func(context.Context, []*schema.Entry) error
 	// Note hears of each row with a fault, and of each that has changed.
@@ -124,6 +128,11 @@ func (l *loader) check(ctx context.Context) (Loaded, error) {
 			l.report(c)
 			n.count(c)
 		}
+		if ids := toRedo(page); l.DryRun && len(ids) > 0 {
+			if err := l.ShowDoomed(ctx, ids); err != nil {
+				return n, err
+			}
+		}
 	}
 	// Every cycle has a row that reads from an earlier one, and those within a page have been found.
 	if chained && n.Rows > l.pageSize {
@@ -140,6 +149,8 @@ func (l *loader) report(c *candidate) {
 		l.refuse(c)
 	case c.changed && l.Clear == nil:
 		l.note(c, "it has changed, and is left as it was; crs_prod add -redo would redo it")
+	case c.changed && !l.redoes(c):
+		l.note(c, fmt.Sprintf("it has changed, but belongs to %q and is left as it was; -everyone would redo it", c.was.Owner))
 	case l.DryRun && c.entry != nil:
 		l.Preview(c.cells[0], c.start, c.job)
 	}
@@ -178,10 +189,10 @@ func (n *Loaded) count(c *candidate) {
 	switch n.Rows++; {
 	case c.isRefused():
 		n.Refused++
-	case c.changed && c.entry != nil:
-		n.Redone++
-	case c.changed:
+	case c.changed && c.entry == nil:
 		n.Changed++
+	case c.changed && c.start == job.Queued:
+		n.Redone++
 	case c.entry == nil || c.entry.Skipped:
 		n.Unchanged++
 	case c.start == schema.Recorded:

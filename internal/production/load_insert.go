@@ -63,17 +63,24 @@ func (l *loader) put(ctx context.Context, page []*candidate, last int) (err erro
 	return nil
 }
 
-// clearChanged deletes what the changed rows have made. Their new cells are stored only
-// afterwards, so one that is interrupted still counts as changed the next time.
-func (l *loader) clearChanged(ctx context.Context, page []*candidate) error {
-	var ids []string
+func toRedo(page []*candidate) (ids []string) {
 	for _, c := range page {
-		if c.changed && c.entry != nil {
+		if c.changed && c.entry != nil && !c.isRefused() {
 			ids = append(ids, c.cells[0])
 		}
 	}
+	return ids
+}
+
+// clearChanged deletes what the changed rows have made. Their new cells are stored only
+// afterwards, so one that is interrupted still counts as changed the next time.
+func (l *loader) clearChanged(ctx context.Context, page []*candidate) error {
+	ids := toRedo(page)
 	if len(ids) == 0 {
 		return nil
+	}
+	if err := l.ShowDoomed(ctx, ids); err != nil {
+		return err
 	}
 	cleared, err := l.Clear(ctx, ids)
 	if err != nil {

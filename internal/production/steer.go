@@ -192,8 +192,8 @@ func (p *Production) remake(t *jobfile.Template, r schema.ProductionRow, start j
 	return made, err
 }
 
-// Revive gives a new job, ONHOLD, to each of the rows whose job has left CRS. It takes over
-// what the old one wrote, so that this can be deleted.
+// Revive gives a new job, ONHOLD, to each of the rows that have none in CRS. It takes over
+// what an earlier one wrote, so that this can be deleted.
 func (p *Production) Revive(ctx context.Context, c Choice) (Steered, error) {
-	return p.renew(ctx, c, func(r schema.ProductionRow) (job.State, bool) { return job.OnHold, !r.Present && r.Job != 0 })
+	return p.renew(ctx, c, func(r schema.ProductionRow) (job.State, bool) { return job.OnHold, !r.Present })
 }

@@ -47,12 +47,16 @@ func (r *deleteReport) plan(row schema.ProductionRow, files []production.Doomed)
 	for _, f := range files {
 		r.files, r.bytes = r.files+1, r.bytes+uint64(f.Size)
 		if r.dryRun || r.files <= shownFiles {
-			r.printf("%s: %s %s (%s)", row.ID, f.Store, f.Path, humanize.Bytes(uint64(f.Size)))
+			r.printf("%s", doomedText(f))
 		}
 	}
 	if r.dryRun && wantsJSON(r.cmd) {
 		r.Planned = append(r.Planned, files...)
 	}
+}
+
+func doomedText(f production.Doomed) string {
+	return fmt.Sprintf("%s: %s %s (%s)", f.Row, f.Store, f.Path, humanize.Bytes(uint64(f.Size)))
 }
 
 func (r *deleteReport) showPlan() {
@@ -64,6 +68,9 @@ func (r *deleteReport) showPlan() {
 	}
 	if len(r.rows) > 0 {
 		r.printf("To delete: %s (%s) of %s", english.Plural(r.files, "file", ""), humanize.Bytes(r.bytes), english.Plural(len(r.rows), "row", ""))
+	}
+	if r.files > 0 {
+		r.printf("Any of these that has changed since its row wrote it will be kept")
 	}
 	if r.inFarm > 0 {
 		r.printf("To stop first: %s in the farm, with whatever is written by then", english.Plural(r.inFarm, "row", ""))
