@@ -117,7 +117,9 @@ func (s *server) newDatabase(t testing.TB) string {
 func (s *server) path(suffix string) string { return filepath.Join(bed.dir, s.name+suffix) }
 
 func (s *server) command(tools string, words []string) *exec.Cmd {
-	args := []string{"PATH=" + tools + ":" + os.Getenv("PATH"), words[0], "--no-defaults", "--datadir=" + s.path("")}
+	// A server that was only unpacked has to be told where its other files are.
+	bin, _ := filepath.EvalSymlinks(filepath.SplitList(tools)[0]) // the programs were just found there
+	args := []string{"PATH=" + tools + ":" + os.Getenv("PATH"), words[0], "--no-defaults", "--basedir=" + filepath.Dir(bin), "--datadir=" + s.path("")}
 	return exec.Command("env", append(args, words[1:]...)...)
 }
 
