@@ -3,10 +3,23 @@ package jobfile
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"hash/crc32"
+	"path"
 )
 
 // Digest is the first half of a SHA-256 sum.
 type Digest [16]byte
+
+// NearBytes is how much of a digest near replaces.
+const NearBytes = 4
+
+// near starts a digest with a checksum of a file's folder. A campaign works through a few folders at
+// a time, so an index of such digests is written in a few places, and need not fit in memory.
+func (d Digest) near(f File) Digest {
+	folder, _ := path.Split(f.Path)
+	binary.BigEndian.PutUint32(d[:], crc32.ChecksumIEEE([]byte(folder)))
+	return d
+}
 
 // Digest identifies the whole description, however its file was named, ordered or spaced.
 func (j *Job) Digest() Digest {
@@ -43,6 +56,9 @@ func (j *Job) Digest() Digest {
 	if j.KeepFailed {
 		e = e.number(-20)
 	}
+	if len(j.Outputs) > 0 {
+		return e.sum().near(j.Outputs[0])
+	}
 	return e.sum()
 }
 
@@ -53,7 +69,7 @@ func (j *Job) Work() Digest { return j.work().sum() }
 
 // Key identifies the file's place. LOCAL, NFS and UNIX are three ways to reach the same places.
 // The key of a file that is InWorkDir means nothing outside its job.
-func (f File) Key() Digest { return make(encoding, 0, 256).place(f).sum() }
+func (f File) Key() Digest { return make(encoding, 0, 256).place(f).sum().near(f) }
 
 func (j *Job) work() encoding {
 	e := make(encoding, 0, 1024).number(int64(len(j.Programs)))

@@ -29,7 +29,7 @@ func (db *DB) Move(ctx context.Context, s Selector, to job.State, observe Observ
 // Destroy forgets the selected jobs, in any state. Their logs and outputs stay.
 func (db *DB) Destroy(ctx context.Context, s Selector, observe Observer) error {
 	return db.inPages(ctx, s, observe, func(t *tx, page []Job) (_, _ []Job, _ error) {
-		return page, nil, t.destroy(idsOf(page))
+		return page, nil, t.destroy(page)
 	})
 }
 
@@ -54,22 +54,43 @@ func (db *DB) inPages(ctx context.Context, s Selector, observe Observer, act fun
 }
 
 // jobTables have rows that go when their job does.
-var jobTables = []string{"descriptions", "inputs", "file_results", "attempts", "changes", "acceptances"}
+var jobTables = []string{"descriptions", "inputs", "file_results", "attempts", "acceptances"}
 
-func (t *tx) destroy(ids []job.ID) error {
-	if _, err := execIn(t, `INSERT INTO departures SELECT id, state, ? FROM jobs WHERE id IN (...)`, ids, t.now); err != nil {
+// destroyIDs destroys those of the jobs that exist.
+func (t *tx) destroyIDs(ids []job.ID) error {
+	jobs, err := selectIn[Job](t.ctx, t, selectJobs+` WHERE id IN (...) ORDER BY id`, ids)
+	if err != nil {
 		return err
 	}
-	if err := t.leaveRows(ids); err != nil {
+	return t.destroy(jobs)
+}
+
+// destroy takes jobs as they stand in the table.
+func (t *tx) destroy(jobs []Job) error {
+	ids, departed := idsOf(jobs), make([]row, len(jobs))
+	for i := range jobs {
+		departed[i] = row{jobs[i].ID, jobs[i].State, t.now}
+		t.counts[groupOf(&jobs[i])]--
+	}
+	if err := t.insert(`INSERT INTO departures (job_id, state, departed_at)`, departed); err != nil {
 		return err
 	}
+	if err := t.leaveRows(jobs); err != nil {
+		return err
+	}
+	if _, err := execIn(t, `DELETE FROM jobs WHERE id IN (...)`, ids); err != nil {
+		return err
+	}
+	return t.deleteRemains(ids)
+}
+
+func (t *tx) deleteRemains(ids []job.ID) error {
 	for _, table := range jobTables {
 		if _, err := execIn(t, `DELETE FROM `+table+` WHERE job_id IN (...)`, ids); err != nil {
 			return err
 		}
 	}
-	_, err := execIn(t, `DELETE FROM jobs WHERE id IN (...)`, ids)
-	return err
+	return t.forgetHistories(ids)
 }
 
 // Progress records what runners have told logserver. A report is ignored if

@@ -3,7 +3,6 @@ package schema
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -24,14 +23,16 @@ var Amendable = slices.Concat([]job.State{job.Created}, job.Waiting, job.Stopped
 // those of their files, so that an insert which is repeated still finds them.
 func (db *DB) Amend(ctx context.Context, s Selector, a Amendment, observe Observer) error {
 	return db.inPages(ctx, s, observe, func(t *tx, page []Job) (changed, skipped []Job, _ error) {
-		for _, j := range page {
-			if j.State.In(Amendable) {
-				changed = append(changed, j)
+		var amendable []*Job
+		for i := range page {
+			if j := &page[i]; j.State.In(Amendable) {
+				amendable = append(amendable, j)
 			} else {
-				skipped = append(skipped, j)
+				skipped = append(skipped, *j)
 			}
 		}
-		return changed, skipped, t.amend(idsOf(changed), a)
+		changed, err := t.amend(amendable, a)
+		return changed, skipped, err
 	})
 }
 
@@ -52,65 +53,36 @@ func (db *DB) Retry(ctx context.Context, s Selector, a Amendment, observe Observ
 		}
 		for _, j := range reset {
 			t.move(j, job.Queued, t.now)
-			changed = append(changed, *j)
 		}
-		return changed, skipped, t.amend(idsOf(changed), a)
+		changed, err := t.amend(reset, a)
+		return changed, skipped, err
 	})
 }
 
-func (t *tx) amend(ids []job.ID, a Amendment) error {
-	if a == (Amendment{}) {
-		return nil
-	}
+// amend returns the jobs as they then are. It leaves their descriptions alone, as describe lays the jobs table over those.
+func (t *tx) amend(jobs []*Job, a Amendment) ([]Job, error) {
 	if _, found, err := t.queue(a.Queue); err != nil {
-		return err
+		return nil, err
 	} else if !found && a.Queue != "" {
-		return fmt.Errorf("there is no queue %q; crs_qedit lists them", a.Queue)
+		return nil, fmt.Errorf("there is no queue %q; crs_qedit lists them", a.Queue)
 	}
-	// A limit that a person sets replaces one that retries have raised.
-	r := a.Resources
-	_, err := execIn(t, `
-		UPDATE jobs SET queue = COALESCE(NULLIF(?, ''), queue), cpus = COALESCE(NULLIF(?, 0), cpus), memory = COALESCE(NULLIF(?, 0), memory),
-			more_memory = CASE WHEN ? THEN 0 ELSE more_memory END, more_time = CASE WHEN ? THEN 0 ELSE more_time END
-		WHERE id IN (...)`, ids, a.Queue, r.CPUs, r.Memory, r.Memory != 0, r.TimeLimit != 0)
-	if err != nil {
-		return err
-	}
-	for few := range slices.Chunk(ids, DetailPage) {
-		if err := t.amendDescriptions(few, a); err != nil {
-			return err
+	r, amended := a.Resources, make([]Job, len(jobs))
+	for i, j := range jobs {
+		t.touch(j)
+		j.Queue, j.CPUs = cmp.Or(a.Queue, j.Queue), cmp.Or(r.CPUs, j.CPUs)
+		// A limit that a person sets replaces one that retries have raised.
+		if r.Memory != 0 {
+			j.Memory, j.MoreMemory = r.Memory, 0
 		}
-	}
-	return nil
-}
-
-func (t *tx) amendDescriptions(ids []job.ID, a Amendment) error {
-	stored, err := selectIn[struct {
-		ID      job.ID  `db:"job_id"`
-		Digest  key     `db:"digest"`
-		OwnName *string `db:"own_name"`
-		Body    []byte  `db:"body"`
-	}](t.ctx, t, `SELECT job_id, digest, own_name, body FROM descriptions WHERE job_id IN (...)`, ids)
-	if err != nil {
-		return err
-	}
-	rows := make([]row, len(stored))
-	for i, s := range stored {
-		d, err := decode(s.Body)
-		if err != nil {
-			return err
+		if r.TimeLimit != 0 {
+			j.MoreTime = 0
 		}
-		was, now := d.Resources, a.Resources
-		d.Queue = cmp.Or(a.Queue, d.Queue)
-		d.Resources = jobfile.Resources{
-			CPUs: cmp.Or(now.CPUs, was.CPUs), Memory: cmp.Or(now.Memory, was.Memory),
-			Disk: cmp.Or(now.Disk, was.Disk), TimeLimit: cmp.Or(now.TimeLimit, was.TimeLimit),
-		}
-		body, err := json.Marshal(d)
-		if err != nil {
-			return err
-		}
-		rows[i] = row{s.ID, s.Digest, s.OwnName, string(body)}
+		amended[i] = *j
 	}
-	return t.insert(`REPLACE INTO descriptions (job_id, digest, own_name, body)`, rows)
+	if r.Disk == 0 && r.TimeLimit == 0 {
+		return amended, nil
+	}
+	_, err := execIn(t, `UPDATE jobs SET disk = COALESCE(NULLIF(?, 0), disk), time_limit = COALESCE(NULLIF(?, 0), time_limit) WHERE id IN (...)`,
+		idsOf(amended), r.Disk, r.TimeLimit)
+	return amended, err
 }

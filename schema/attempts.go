@@ -3,6 +3,8 @@ package schema
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"slices"
 	"time"
 
 	"crs/internal/job"
@@ -25,9 +27,6 @@ type openAttemptRow struct {
 	Ticket  string `db:"ticket"`
 	BeganAt Time   `db:"began_at"`
 	Body    []byte `db:"body"`
-
-	MoreMemory int64         `db:"more_memory"`
-	MoreTime   time.Duration `db:"more_time"`
 }
 
 func decodeAttempts(rows []openAttemptRow) ([]OpenAttempt, error) {
@@ -37,8 +36,6 @@ func decodeAttempts(rows []openAttemptRow) ([]OpenAttempt, error) {
 		if err != nil {
 			return nil, err
 		}
-		asked := &description.Resources
-		asked.Memory, asked.TimeLimit = max(asked.Memory, r.MoreMemory), max(asked.TimeLimit, r.MoreTime)
 		attempts[i] = OpenAttempt{job.Attempt{Job: r.Job, N: r.N}, r.Name, r.Ticket, r.BeganAt, description}
 	}
 	return attempts, nil
@@ -59,36 +56,34 @@ func (l *Leader) OpenAttempts(ctx context.Context) (attempts []OpenAttempt, curs
 
 // Begin makes jobs SUBMITTED and opens an attempt for each, passing over any
 // that are no longer waiting. It fails if one has an attempt open already.
-func (l *Leader) Begin(ctx context.Context, ids []job.ID) ([]OpenAttempt, error) {
-	var begun []job.ID
+func (l *Leader) Begin(ctx context.Context, ids []job.ID) (begun []OpenAttempt, _ error) {
 	err := l.withJobs(ctx, ids, func(t *tx, jobs []*Job) error {
-		var page []job.ID
+		jobs = slices.DeleteFunc(jobs, func(j *Job) bool { return !t.move(j, job.Submitted, t.now) })
+		descriptions, err := describe(ctx, t, pointerIDs(jobs))
+		if err != nil {
+			return err
+		}
+		var rows []row
 		for _, j := range jobs {
-			if t.move(j, job.Submitted, t.now) {
-				page = append(page, j.ID)
+			d := descriptions[j.ID]
+			if d == nil {
+				continue // One damaged job must not stop the rest; crsctl check names it.
 			}
+			asked := &d.Resources
+			asked.Memory, asked.TimeLimit = max(asked.Memory, j.MoreMemory), max(asked.TimeLimit, j.MoreTime)
+			body, err := json.Marshal(d)
+			if err != nil {
+				return err
+			}
+			rows = append(rows, row{j.ID, j.Attempt, j.Name, "", t.now, string(body)})
+			begun = append(begun, OpenAttempt{job.Attempt{Job: j.ID, N: j.Attempt}, j.Name, "", t.now, d})
 		}
-		begun = append(begun, page...)
-		if err := t.flush(); err != nil {
-			return err
-		}
-		if _, err := execIn(t, `UPDATE jobs SET stale = FALSE WHERE stale AND id IN (...)`, page); err != nil {
-			return err
-		}
-		_, err := execIn(t, `
-			INSERT INTO open_attempts (job_id, n, name, ticket, began_at, more_memory, more_time, body)
-			SELECT id, attempt, name, '', changed_at, more_memory, more_time, body
-			FROM jobs JOIN descriptions ON job_id = id WHERE id IN (...)`, page)
-		return err
+		return t.insert(`INSERT INTO open_attempts (job_id, n, name, ticket, began_at, body)`, rows)
 	})
 	if err != nil {
 		return nil, err
 	}
-	rows, err := selectIn[openAttemptRow](ctx, l.sql, `SELECT * FROM open_attempts WHERE job_id IN (...)`, begun)
-	if err != nil {
-		return nil, err
-	}
-	return decodeAttempts(rows)
+	return begun, nil
 }
 
 // SetTickets records that the farm has attempts. Only then may they start.

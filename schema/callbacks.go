@@ -46,13 +46,16 @@ func (t *tx) conclude(jobs []*Job, descriptions map[job.ID]*jobfile.Job) error {
 	if err := t.countFailures(jobs); err != nil {
 		return err
 	}
+	if err := t.countFinishes(jobs); err != nil {
+		return err
+	}
 	if err := t.insert(`INSERT INTO callbacks (body)`, callbacks); err != nil {
 		return err
 	}
 	if err := t.flush(); err != nil {
 		return err
 	}
-	return t.destroy(removed)
+	return t.destroyIDs(removed)
 }
 
 // removesJob reports whether auto_remove applies. It waits for on_complete, which may ask about the job.
@@ -81,7 +84,7 @@ func (l *Leader) Callbacks(ctx context.Context, limit int) ([]Callback, error) {
 func (l *Leader) FinishCallback(ctx context.Context, c Callback) error {
 	return l.write(ctx, func(t *tx) error {
 		if c.removesJob() {
-			if err := t.destroy([]job.ID{c.Job.ID}); err != nil {
+			if err := t.destroyIDs([]job.ID{c.Job.ID}); err != nil {
 				return err
 			}
 		}

@@ -3,6 +3,7 @@ package schema
 import (
 	"context"
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/jmoiron/sqlx"
@@ -59,7 +60,7 @@ func readersOf(ctx context.Context, q sqlx.QueryerContext, files []jobfile.File,
 	for i, f := range files {
 		paths[i] = f.Path
 	}
-	paths, err := mayBeRead(ctx, q, paths)
+	paths, err := mayBeIn(ctx, q, "inputs", "path", paths, path.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -115,9 +116,13 @@ func (db *DB) MarkStale(ctx context.Context, files []jobfile.File) (jobs int, er
 	hasRead := []job.State{job.Running, job.Exporting, job.Done}
 	err = walkDownstream(ctx, db.sql, files, func(s job.State) bool { return s.In(hasRead) }, func(made map[job.ID]*jobfile.Job) error {
 		return db.write(ctx, func(t *tx) error {
-			n, err := execIn(t, `UPDATE jobs SET stale = TRUE WHERE NOT stale AND state IN `+literals(hasRead)+` AND id IN (...)`,
-				slices.Collect(maps.Keys(made)))
-			jobs += n
+			page, err := t.load(slices.Sorted(maps.Keys(made)))
+			for _, j := range page {
+				if !j.Stale && j.State.In(hasRead) {
+					t.touch(j)
+					j.Stale, jobs = true, jobs+1
+				}
+			}
 			return err
 		})
 	})
@@ -148,9 +153,9 @@ func (t *tx) joinChains(entries []*Entry) error {
 // alertDownstream is alertReaders for the outputs of the moved jobs that are no longer DONE.
 func (t *tx) alertDownstream() error {
 	var reopened []job.ID
-	for _, j := range t.moved {
-		if t.before[j.ID].State == job.Done && j.State != job.Done {
-			reopened = append(reopened, j.ID)
+	for _, e := range t.touched {
+		if e.was.State == job.Done && e.now.State != job.Done {
+			reopened = append(reopened, e.now.ID)
 		}
 	}
 	descriptions, err := describe(t.ctx, t, reopened)

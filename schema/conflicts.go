@@ -7,6 +7,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"crs/internal/job"
+	"crs/jobfile"
 )
 
 // Check finds the entries that are in CRS already, and those that conflict
@@ -55,17 +56,22 @@ func checkAmong(entries []*Entry) {
 	}
 }
 
-// holder is a job that has some digest, name or output.
-type holder[K comparable] struct {
-	Key   K         `db:"k"`
-	ID    job.ID    `db:"id"`
-	State job.State `db:"state"`
+// holder is a job that has some identity or output.
+type holder struct {
+	Key    blob      `db:"k"`
+	ID     job.ID    `db:"id"`
+	State  job.State `db:"state"`
+	Digest key       `db:"digest"` // of one that has an identity
 }
 
-func holders[K comparable](ctx context.Context, q sqlx.QueryerContext, table, column string, keys []K) (map[K]holder[K], error) {
-	found, err := selectIn[holder[K]](ctx, q,
-		`SELECT `+column+` AS k, id, state FROM `+table+` JOIN jobs ON id = job_id WHERE `+column+` IN (...)`, keys)
-	byKey := make(map[K]holder[K], len(found))
+// holders runs a query for the holders of those keys that a table may have in a column.
+func holders(ctx context.Context, q sqlx.QueryerContext, table, column string, keys []blob, query string) (map[blob]holder, error) {
+	keys, err := mayBeIn(ctx, q, table, column, keys, func(k blob) blob { return k[:min(len(k), jobfile.NearBytes)] })
+	if err != nil {
+		return nil, err
+	}
+	found, err := selectIn[holder](ctx, q, query, keys)
+	byKey := make(map[blob]holder, len(found))
 	for _, h := range found {
 		byKey[h.Key] = h
 	}
@@ -86,33 +92,16 @@ func checkAgainstJobs(ctx context.Context, q sqlx.QueryerContext, entries []*Ent
 
 // checkNames finds the entries that are in CRS already, and those whose name another job has.
 func checkNames(ctx context.Context, q sqlx.QueryerContext, entries []*Entry) error {
-	var names []string
-	for _, e := range entries {
-		if e.ownName != "" {
-			names = append(names, e.ownName)
-		}
+	identities := make([]blob, len(entries))
+	for i, e := range entries {
+		identities[i] = e.identity()
 	}
-	if near, err := anyBetween(ctx, q, `SELECT 1 FROM descriptions WHERE own_name`, names); err != nil {
-		return err
-	} else if !near {
-		names = nil
-	}
-	byName, err := holders(ctx, q, "descriptions", "own_name", names)
-	if err != nil {
-		return err
-	}
-	var digests []key
-	for _, e := range entries {
-		// A digest covers the name, so a job whose name is free can't be in CRS.
-		if _, taken := byName[e.ownName]; taken || e.ownName == "" {
-			digests = append(digests, e.digest)
-		}
-	}
-	byDigest, err := holders(ctx, q, "descriptions", "digest", digests)
-	for _, e := range entries {
-		if same, ok := byDigest[e.digest]; ok {
-			e.ID, e.State, e.Existing = same.ID, same.State, true
-		} else if other, ok := byName[e.ownName]; ok {
+	taken, err := holders(ctx, q, "descriptions", "identity", identities,
+		`SELECT identity AS k, id, state, digest FROM descriptions CROSS JOIN jobs ON id = job_id WHERE identity IN (...)`)
+	for i, e := range entries {
+		if other, ok := taken[identities[i]]; ok && other.Digest == e.digest {
+			e.ID, e.State, e.Existing = other.ID, other.State, true
+		} else if ok {
 			e.faultf(e.nameLine, "the name %q is taken by job %d (%s); choose another, or destroy that job", e.ownName, other.ID, other.State)
 		}
 	}
@@ -120,16 +109,17 @@ func checkNames(ctx context.Context, q sqlx.QueryerContext, entries []*Entry) er
 }
 
 func checkOutputs(ctx context.Context, q sqlx.QueryerContext, entries []*Entry) error {
-	var keys []key
+	var keys []blob
 	for _, e := range entries {
 		for _, o := range e.outputs {
-			keys = append(keys, o.key)
+			keys = append(keys, blob(o.key[:]))
 		}
 	}
-	byOutput, err := holders(ctx, q, "claims", "file_key", keys)
+	byOutput, err := holders(ctx, q, "claims", "file_key", keys,
+		`SELECT file_key AS k, id, state FROM claims CROSS JOIN jobs ON id = job_id WHERE file_key IN (...)`)
 	for _, e := range entries {
 		for _, o := range e.outputs {
-			if other, ok := byOutput[o.key]; ok && other.State != job.Done && !e.Existing {
+			if other, ok := byOutput[blob(o.key[:])]; ok && other.State != job.Done && !e.Existing {
 				e.faultf(int(o.line), "output %d is also written by job %d (%s); change its path, or destroy that job", o.n, other.ID, other.State)
 			}
 		}
@@ -138,29 +128,24 @@ func checkOutputs(ctx context.Context, q sqlx.QueryerContext, entries []*Entry) 
 }
 
 // streamWriters finds the jobs that have an output where an entry has a stdout or stderr.
-func streamWriters(ctx context.Context, q sqlx.QueryerContext, entries []*Entry) (map[key]job.ID, error) {
-	var keys []key
+func streamWriters(ctx context.Context, q sqlx.QueryerContext, entries []*Entry) (map[blob]holder, error) {
+	var keys []blob
 	for _, e := range entries {
 		for _, s := range e.streams {
-			keys = append(keys, s.key)
+			keys = append(keys, blob(s.key[:]))
 		}
 	}
-	writers, err := selectIn[holder[key]](ctx, q, `
+	return holders(ctx, q, "claims", "file_key", keys, `
 		SELECT file_key AS k, job_id AS id FROM claims c WHERE file_key IN (...)
-		AND (EXISTS (SELECT 1 FROM jobs WHERE id = c.job_id) OR EXISTS (SELECT 1 FROM ledger l WHERE l.file_key = c.file_key))`, keys)
-	byKey := map[key]job.ID{}
-	for _, w := range writers {
-		byKey[w.Key] = w.ID
-	}
-	return byKey, err
+		AND (EXISTS (SELECT 1 FROM jobs WHERE id = c.job_id) OR EXISTS (SELECT 1 FROM ledger l WHERE l.file_key = c.file_key))`)
 }
 
 // refuseStreams keeps a program's stdout or stderr, which replaces any file, off the outputs of other jobs.
-func refuseStreams(entries []*Entry, writers map[key]job.ID) {
+func refuseStreams(entries []*Entry, writers map[blob]holder) {
 	for _, e := range entries {
 		for _, s := range e.streams {
-			if id, ok := writers[s.key]; ok && !e.Existing {
-				e.faultf(0, "the stdout or stderr of exec-%d would replace an output of job %d", s.n, id)
+			if w, ok := writers[blob(s.key[:])]; ok && !e.Existing {
+				e.faultf(0, "the stdout or stderr of exec-%d would replace an output of job %d", s.n, w.ID)
 			}
 		}
 	}

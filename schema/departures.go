@@ -14,7 +14,7 @@ func (db *DB) Departed(ctx context.Context, ids []Range) (map[job.State]int, err
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	return countStates(ctx, db.sql, departures, Selector{IDs: ids})
+	return countBy[job.State](ctx, db.sql, "state", source{departures, "1"}, Selector{IDs: ids})
 }
 
 // LastStates gives the last state of each job among ids that was destroyed or has removed itself.

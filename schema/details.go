@@ -1,10 +1,12 @@
 package schema
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/jmoiron/sqlx"
 
@@ -48,14 +50,6 @@ type Attempt struct {
 	TimeLimitMs int64 `db:"time_limit_ms" json:"time_limit_ms,omitempty"`
 }
 
-// Change is a job's entry into a state.
-type Change struct {
-	JobID   job.ID    `db:"job_id" json:"-"`
-	State   job.State `db:"state" json:"state"`
-	Attempt int       `db:"attempt" json:"attempt"`
-	At      Time      `db:"changed_at" json:"at"`
-}
-
 // Details describes jobs as they are at one moment, leaving out any that have gone.
 func (db *DB) Details(ctx context.Context, jobs []Job) ([]*Detail, error) {
 	snapshot, err := db.sql.BeginTxx(ctx, &sql.TxOptions{ReadOnly: true})
@@ -89,19 +83,32 @@ func (db *DB) Details(ctx context.Context, jobs []Job) ([]*Detail, error) {
 	return details, addFileStates(ctx, snapshot, idsOf(jobs), byID)
 }
 
+// describe returns the descriptions of those jobs that exist, with their amendments.
 func describe(ctx context.Context, q sqlx.QueryerContext, ids []job.ID) (map[job.ID]*jobfile.Job, error) {
 	rows, err := selectIn[struct {
-		ID   job.ID `db:"job_id"`
-		Body []byte `db:"body"`
-	}](ctx, q, `SELECT job_id, body FROM descriptions WHERE job_id IN (...)`, ids)
+		ID        job.ID        `db:"id"`
+		Queue     string        `db:"queue"`
+		CPUs      int           `db:"cpus"`
+		Memory    int64         `db:"memory"`
+		Disk      int64         `db:"disk"`
+		TimeLimit time.Duration `db:"time_limit"`
+		Body      []byte        `db:"body"`
+	}](ctx, q, `SELECT id, queue, cpus, memory, disk, time_limit, body FROM jobs JOIN descriptions ON job_id = id WHERE id IN (...)`, ids)
 	if err != nil {
 		return nil, err
 	}
 	descriptions := make(map[job.ID]*jobfile.Job, len(rows))
 	for _, r := range rows {
-		if descriptions[r.ID], err = decode(r.Body); err != nil {
+		d, err := decode(r.Body)
+		if err != nil {
 			return nil, err
 		}
+		asked := &d.Resources
+		d.Queue, asked.Memory, asked.Disk, asked.TimeLimit = r.Queue, r.Memory, cmp.Or(r.Disk, asked.Disk), cmp.Or(r.TimeLimit, asked.TimeLimit)
+		if r.CPUs != max(asked.CPUs, 1) {
+			asked.CPUs = r.CPUs
+		}
+		descriptions[r.ID] = d
 	}
 	return descriptions, nil
 }
@@ -119,10 +126,9 @@ func addHistory(ctx context.Context, q sqlx.QueryerContext, ids []job.ID, detail
 			details[a.JobID].Attempts = append(details[a.JobID].Attempts, a)
 		}
 	}
-	changes, err := selectIn[Change](ctx, q,
-		`SELECT job_id, state, attempt, changed_at FROM changes WHERE job_id IN (...) ORDER BY job_id, id`, ids)
-	for _, c := range changes {
-		details[c.JobID].Changes = append(details[c.JobID].Changes, c)
+	changes, err := histories(ctx, q, ids)
+	for id, history := range changes {
+		details[id].Changes = history
 	}
 	return err
 }

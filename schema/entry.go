@@ -90,6 +90,10 @@ func (e *Entry) RefuseName(reason string) {
 	e.faultf(e.nameLine, "the name %q is refused by this site: %s", e.ownName, reason)
 }
 
+// identity is what no two jobs may share: the name that the job file gives or, without one, the digest.
+// As a digest covers the name, identical jobs have the same identity either way.
+func (e *Entry) identity() blob { return blob(cmp.Or(e.ownName, "\x00"+string(e.digest[:]))) }
+
 func (e *Entry) isNew() bool { return !e.Existing && len(e.Faults) == 0 }
 
 func (e *Entry) faultf(line int, format string, args ...any) {

@@ -2,19 +2,27 @@ package schema
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"crs/internal/job"
 )
 
-// Prune deletes the departures and refusals from before a time, and the claims that nothing
-// stands behind. It reads a page at a time, and takes a turn only to delete from one.
+// Prune deletes the departures and refusals from before a time, and the counts and claims
+// that nothing stands behind. It reads a page at a time, and takes a turn only to delete from one.
 func (db *DB) Prune(ctx context.Context, before time.Time) error {
 	if err := prune[job.ID](ctx, db, "departures", "job_id", `departed_at < ?`, row{Time{before}}); err != nil {
 		return err
 	}
 	if err := prune[key](ctx, db, "refusals", "file_key", `refused_at < ?`, row{Time{before}}); err != nil {
+		return err
+	}
+	err := db.write(ctx, func(t *tx) error {
+		return errors.Join(t.exec(`DELETE FROM counts WHERE n = 0`), t.exec(`DELETE FROM jobless_rows WHERE n = 0`),
+			t.exec(`DELETE FROM finishes WHERE minute < ?`, minuteOf(t.now.Add(-24*time.Hour))))
+	})
+	if err != nil {
 		return err
 	}
 	// A claim on a file in the ledger still keeps other jobs' stdout off it.

@@ -3,7 +3,6 @@ package schema
 import (
 	"cmp"
 	"context"
-	"database/sql"
 
 	"crs/internal/job"
 )
@@ -35,13 +34,14 @@ func (t *tx) create(entries []*Entry, state job.State) error {
 		t.lastJob++
 		e.ID, e.State = t.lastJob, cmp.Or(e.start, state)
 		jobs = append(jobs, row{e.ID, e.Name, e.Queue, e.production, e.owner, e.project, e.host, e.top, e.priority, e.cpus, e.memory, e.State, t.now, t.now})
-		descriptions = append(descriptions, row{e.ID, e.digest, sql.NullString{String: e.ownName, Valid: e.ownName != ""}, e.body})
+		descriptions = append(descriptions, row{e.ID, e.digest, e.identity(), e.body})
 		for n, f := range e.inputs {
 			inputs = append(inputs, row{e.ID, n, f.Store, f.Path})
 		}
-		t.changes = append(t.changes, row{e.ID, job.Created, 0, t.now})
+		t.counts[group{production: e.production, queue: e.Queue, owner: e.owner, state: e.State}]++
+		t.record(e.ID, Change{job.Created, 0, t.now})
 		if e.State != job.Created {
-			t.changes = append(t.changes, row{e.ID, e.State, 0, t.now})
+			t.record(e.ID, Change{e.State, 0, t.now})
 		}
 		if e.State == job.Queued {
 			t.news = append(t.news, e.ID)
@@ -49,7 +49,7 @@ func (t *tx) create(entries []*Entry, state job.State) error {
 	}
 	err = t.insertAll(
 		batch{`INSERT INTO jobs (id, name, queue, production, owner, project, host, top, priority, cpus, memory, state, created_at, changed_at)`, jobs},
-		batch{`INSERT INTO descriptions (job_id, digest, own_name, body)`, descriptions},
+		batch{`INSERT INTO descriptions (job_id, digest, identity, body)`, descriptions},
 		batch{`INSERT INTO inputs (job_id, n, store, path)`, inputs},
 	)
 	if err != nil {

@@ -79,6 +79,6 @@ func (db *DB) RemoveOrphan(ctx context.Context, id job.ID) error {
 		if jobs, err := t.load([]job.ID{id}); err != nil || len(jobs) > 0 {
 			return err
 		}
-		return t.destroy([]job.ID{id})
+		return t.deleteRemains([]job.ID{id})
 	})
 }

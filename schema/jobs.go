@@ -5,8 +5,6 @@ import (
 	"iter"
 	"time"
 
-	"github.com/jmoiron/sqlx"
-
 	"crs/internal/job"
 )
 
@@ -85,29 +83,6 @@ func (db *DB) Jobs(ctx context.Context, s Selector) iter.Seq2[[]Job, error] {
 			}
 		}
 	}
-}
-
-// Count counts the selected jobs by state.
-func (db *DB) Count(ctx context.Context, s Selector) (map[job.State]int, error) {
-	return countStates(ctx, db.sql, "jobs", s)
-}
-
-func countStates(ctx context.Context, q sqlx.QueryerContext, table string, s Selector) (map[job.State]int, error) {
-	counts := map[job.State]int{}
-	for _, where := range s.conditions() {
-		var rows []struct {
-			State job.State `db:"state"`
-			N     int       `db:"n"`
-		}
-		query := `SELECT state, COUNT(*) AS n FROM ` + table + ` WHERE ` + where.sql + ` GROUP BY state`
-		if err := sqlx.SelectContext(ctx, q, &rows, query, where.args...); err != nil {
-			return nil, err
-		}
-		for _, r := range rows {
-			counts[r.State] += r.N
-		}
-	}
-	return counts, nil
 }
 
 func idsOf(jobs []Job) []job.ID {

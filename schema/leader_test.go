@@ -37,16 +37,16 @@ func TestEachChangeIsRecordedOnce(t *testing.T) {
 		r.insert(reco("a"))
 		r.must(l.Advance(r.Context(), []job.ID{1}, job.Queued, job.Staging))
 		r.must(l.SaveStageRequests(r.Context(), []schema.StageRequest{{Store: jobfile.HPSS, Path: "/raw/a", State: job.FileReady}}, nil))
-		equal(r, r.detail(1).Inputs, "[{READY {0 }}]")
+		equal(r, r.detail(1).Inputs, "[{READY {0 } }]")
 
 		a := r.begin(l, 1)
 		r.must(r.Progress(r.Context(), []job.Progress{step(a, job.Importing), step(a, job.Importing), step(a, job.Done)}))
-		equal(r, r.detail(1).Inputs, "[{IMPORTING {0 }}]")
+		equal(r, r.detail(1).Inputs, "[{IMPORTING {0 } }]")
 		r.succeed(l, a)
 
 		d := r.detail(1)
 		equal(r, r.history(1), "[CREATED QUEUED STAGING SUBMITTED IMPORTING RUNNING EXPORTING DONE]")
-		equal(r, d.Outputs, "[{DONE {7 0000abcd}}]")
+		equal(r, d.Outputs, "[{DONE {7 0000abcd} }]")
 		equal(r, fmt.Sprintln(len(d.Attempts), d.Attempts[0].State, d.Machine), "1 DONE node1\n")
 		open, cursor, err := l.OpenAttempts(r.Context())
 		r.must(err)
@@ -117,9 +117,9 @@ func TestResetClearsAStagingError(t *testing.T) {
 		r.insert(reco("a"), reco("b"))
 		r.must(r.lead().FailInputs(r.Context(), []job.ID{1, 2}, jobfile.HPSS, map[string]string{"/raw/a": "no such file"}))
 		equal(r, r.selected(schema.Selector{Codes: []job.Code{job.CodeStaging}}), "[1]")
-		equal(r, r.detail(1).Inputs, "[{ERROR {0 }}]")
+		equal(r, r.detail(1).Inputs, "[{ERROR {0 } }]")
 		equal(r, r.move(job.Created, 1, 2), "1")
-		equal(r, fmt.Sprint(r.detail(1).Inputs, r.detail(1).Failure), "[{NULL {0 }}] {0  }")
+		equal(r, fmt.Sprint(r.detail(1).Inputs, r.detail(1).Failure), "[{NULL {0 } }] {0  }")
 	})
 }
 

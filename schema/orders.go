@@ -28,11 +28,14 @@ func (db *DB) Resuming(ctx context.Context, attempts []OpenAttempt) (map[job.ID]
 			ids = append(ids, a.Job)
 		}
 	}
-	turns := literals([]job.State{job.Halted, job.Created, job.OnHold, job.Done})
-	changes, err := selectIn[Change](ctx, db.sql, `SELECT job_id, state FROM changes WHERE state IN `+turns+` AND job_id IN (...) ORDER BY id`, ids)
+	changes, err := histories(ctx, db.sql, ids)
 	resuming := map[job.ID]bool{}
-	for _, c := range changes {
-		resuming[c.JobID] = c.State == job.Halted
+	for id, history := range changes {
+		for _, c := range history {
+			if c.State.In([]job.State{job.Halted, job.Created, job.OnHold, job.Done}) {
+				resuming[id] = c.State == job.Halted
+			}
+		}
 	}
 	return resuming, err
 }

@@ -63,10 +63,10 @@ func (db *DB) RemoveProduction(ctx context.Context, name string) error {
 			if gone = len(page) == 0; err != nil {
 				return err
 			} else if gone {
-				return errors.Join(t.exec(`DELETE FROM wipes WHERE production = ?`, name), t.exec(`DELETE FROM productions WHERE name = ?`, name))
+				return errors.Join(t.exec(`DELETE FROM wipes WHERE production = ?`, name), t.exec(`DELETE FROM finishes WHERE production = ?`, name),
+					t.exec(`DELETE FROM productions WHERE name = ?`, name))
 			}
-			t.news = JobsOf(page)
-			if err := t.destroy(t.news); err != nil {
+			if err := t.dropRows(name, page); err != nil {
 				return err
 			}
 			return t.exec(`DELETE FROM production_rows WHERE production = ? AND row_id <= ?`, name, page[len(page)-1].ID)

@@ -91,7 +91,7 @@ func (t *tx) putRows(production string, rows []*RowEntry) error {
 	if err != nil {
 		return err
 	}
-	if err := t.releaseRows(made); err != nil {
+	if err := t.releaseRows(production, made); err != nil {
 		return err
 	}
 	entries := entriesOf(made)
@@ -102,15 +102,19 @@ func (t *tx) putRows(production string, rows []*RowEntry) error {
 		return errRowRefused
 	}
 	var stored []row
+	var recorded int
 	for _, r := range slices.Concat(made, kept) {
 		id, last := sql.NullInt64{Int64: int64(r.ID), Valid: true}, Destroyed
 		if r.start == Recorded {
-			id.Valid, last = false, Recorded
+			id.Valid, last, recorded = false, Recorded, recorded+1
 		}
 		stored = append(stored, row{production, r.Row, id, last, t.now, r.Cells})
 		if err := t.inherit(r); err != nil {
 			return err
 		}
+	}
+	if err := t.countJobless(map[joblessRows]int{{production, Recorded}: recorded}); err != nil {
+		return err
 	}
 	if err := t.insert(`REPLACE INTO production_rows (production, row_id, job_id, last_state, left_at, cells)`, stored); err != nil {
 		return err
@@ -166,15 +170,14 @@ func (r ProductionRow) standsAs(was ProductionRow) bool {
 }
 
 // releaseRows destroys the jobs that are to be replaced.
-func (t *tx) releaseRows(rows []*RowEntry) error {
-	var old []job.ID
+func (t *tx) releaseRows(production string, rows []*RowEntry) error {
+	var old []ProductionRow
 	for _, r := range rows {
-		if r.Was != nil && r.Was.Present {
-			old = append(old, r.Was.Job)
+		if r.Was != nil {
+			old = append(old, *r.Was)
 		}
 	}
-	t.news = append(t.news, old...)
-	return t.destroy(old)
+	return t.dropRows(production, old)
 }
 
 // inherit makes what a row's earlier job wrote its new job's own, to replace or delete.

@@ -89,11 +89,58 @@ func JobsOf(rows []ProductionRow) (ids []job.ID) {
 	return ids
 }
 
+// joblessRows is the rows that one row of the jobless_rows table stands for.
+type joblessRows struct {
+	production string
+	state      job.State
+}
+
+// withoutJob is a row's state once its job has gone.
+func withoutJob(s job.State) job.State {
+	if s == job.Done || s == Recorded {
+		return s
+	}
+	return Destroyed
+}
+
+func (t *tx) countJobless(gains map[joblessRows]int) error {
+	for rows, n := range gains {
+		if err := t.add("jobless_rows", "production, state", row{rows.production, rows.state}, n); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // leaveRows has the rows of jobs that are about to go remember how those ended.
-func (t *tx) leaveRows(ids []job.ID) error {
+func (t *tx) leaveRows(jobs []Job) error {
+	var ids []job.ID
+	gains := map[joblessRows]int{}
+	for _, j := range jobs {
+		if j.Production != "" {
+			ids = append(ids, j.ID)
+			gains[joblessRows{j.Production, withoutJob(j.State)}]++
+		}
+	}
 	_, err := execIn(t, `
-		UPDATE production_rows SET left_at = COALESCE((SELECT changed_at FROM jobs WHERE id = job_id), left_at),
+		UPDATE production_rows SET left_at = (SELECT changed_at FROM jobs WHERE id = job_id),
 			last_state = COALESCE((SELECT state FROM jobs WHERE id = job_id AND state = 'DONE'), last_state)
 		WHERE job_id IN (...)`, ids)
-	return err
+	if err != nil {
+		return err
+	}
+	return t.countJobless(gains)
+}
+
+// dropRows destroys the jobs of rows that the caller is about to delete or replace, and stops counting the rows.
+func (t *tx) dropRows(production string, rows []ProductionRow) error {
+	gains, ids := map[joblessRows]int{}, JobsOf(rows)
+	for _, r := range rows {
+		gains[joblessRows{production, withoutJob(r.State)}]--
+	}
+	t.news = append(t.news, ids...)
+	if err := t.destroyIDs(ids); err != nil {
+		return err
+	}
+	return t.countJobless(gains)
 }

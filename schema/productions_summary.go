@@ -2,49 +2,63 @@ package schema
 
 import (
 	"context"
+	"database/sql"
+	"errors"
 	"time"
 
 	"crs/internal/job"
 )
 
-// RowCount is how many of a production's rows are in one state.
-type RowCount struct {
-	State  job.State `db:"row_state"`
-	Rows   int       `db:"n"`
-	Stale  int       `db:"n_stale"`
-	Recent int       `db:"recent"` // those that have entered it since some time
+// CountRows counts a production's rows by state.
+func (db *DB) CountRows(ctx context.Context, name string) (map[job.State]int, error) {
+	both := source{`(SELECT production, state, n FROM counts UNION ALL SELECT production, state, n FROM jobless_rows) AS all_rows`, "n"}
+	return countBy[job.State](ctx, db.sql, "state", both, Selector{Productions: []string{name}})
 }
 
-// CountRows counts a production's rows by state. It reads no other job.
-func (db *DB) CountRows(ctx context.Context, name string, since time.Time) (counts []RowCount, err error) {
-	err = db.sql.SelectContext(ctx, &counts, `SELECT `+rowState+` AS row_state, COUNT(*) AS n, COUNT(CASE WHEN stale THEN 1 END) AS n_stale,
-		COUNT(CASE WHEN `+rowChangedAt+` >= ? THEN 1 END) AS recent`+fromRows+` GROUP BY row_state`, Time{since}, name)
-	return counts, err
+func minuteOf(t time.Time) int64 { return t.Unix() / 60 }
+
+// countFinishes adds jobs that have just ended to their productions' rates.
+func (t *tx) countFinishes(jobs []*Job) error {
+	done := map[string]int{}
+	for _, j := range jobs {
+		if j.Production != "" && j.State == job.Done {
+			done[j.Production]++
+		}
+	}
+	for name, n := range done {
+		if err := t.add("finishes", "production, minute", row{name, minuteOf(t.now.Time)}, n); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Finishes counts a production's jobs that have become DONE since a minute of the past day began.
+func (db *DB) Finishes(ctx context.Context, name string, since time.Time) (n int, err error) {
+	err = db.sql.GetContext(ctx, &n, `SELECT COALESCE(SUM(n), 0) FROM finishes WHERE production = ? AND minute >= ?`, name, minuteOf(since))
+	return n, err
 }
 
 // RowFailure is the rows that have failed with one error code.
 type RowFailure struct {
 	Code    job.Code `db:"error_code" json:"error_code"`
-	Rows    int      `db:"n" json:"rows"`
-	Example string   `db:"example" json:"example"` // one of the rows
-	Text    string   `db:"-" json:"error_text"`    // of that one
+	Rows    int      `db:"total" json:"rows"`
+	Example string   `db:"-" json:"example"`    // one of the rows
+	Text    string   `db:"-" json:"error_text"` // of that one
 }
 
 // RowFailures groups a production's rows in ERROR or HELD by cause, the commonest first.
-func (db *DB) RowFailures(ctx context.Context, name string) ([]RowFailure, error) {
-	var failures []RowFailure
-	err := db.sql.SelectContext(ctx, &failures, `SELECT error_code, COUNT(*) AS n, MIN(row_id) AS example`+fromRows+`
-		AND `+rowState+` IN ('ERROR', 'HELD') GROUP BY error_code ORDER BY n DESC, error_code`, name)
-	if err != nil {
-		return nil, err
-	}
-	ids := make([]string, len(failures))
-	for i, f := range failures {
-		ids[i] = f.Example
-	}
-	examples, err := db.FindRows(ctx, name, ids)
-	for i, id := range ids {
-		failures[i].Text = examples[id].Error
+func (db *DB) RowFailures(ctx context.Context, name string) (failures []RowFailure, err error) {
+	err = db.sql.SelectContext(ctx, &failures, `SELECT error_code, SUM(n) AS total FROM counts
+		WHERE production = ? AND state IN ('ERROR', 'HELD') AND n > 0 GROUP BY error_code ORDER BY total DESC, error_code`, name)
+	for i := 0; i < len(failures) && err == nil; i++ {
+		f := &failures[i]
+		err = db.sql.QueryRowContext(ctx, `SELECT row_id, error_text FROM (
+			SELECT id, error_text FROM jobs WHERE production = ? AND error_code = ? AND (state IN ('ERROR', 'HELD')) IS TRUE ORDER BY id LIMIT 1
+		) AS example JOIN production_rows ON job_id = id`, name, f.Code).Scan(&f.Example, &f.Text)
+		if errors.Is(err, sql.ErrNoRows) {
+			err = nil // they have just been retried
+		}
 	}
 	return failures, err
 }

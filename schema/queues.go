@@ -78,7 +78,7 @@ func (db *DB) RemoveQueue(ctx context.Context, name string) error {
 	}
 	return db.withQueue(ctx, name, func(t *tx, _ Queue) error {
 		var n int
-		if err := t.GetContext(ctx, &n, `SELECT COUNT(*) FROM jobs WHERE queue = ? AND state <> 'DONE'`, name); err != nil {
+		if err := t.GetContext(ctx, &n, `SELECT COALESCE(SUM(n), 0) FROM counts WHERE queue = ? AND state <> 'DONE'`, name); err != nil {
 			return err
 		}
 		if n > 0 {

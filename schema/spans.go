@@ -2,7 +2,6 @@ package schema
 
 import (
 	"context"
-	"path"
 	"slices"
 
 	"github.com/jmoiron/sqlx"
@@ -10,7 +9,7 @@ import (
 
 // anyBetween reports whether a query that ends in an indexed column finds a row from the least of the texts
 // to the greatest. A page's names tend to lie side by side, so one look can often rule out a thousand.
-func anyBetween(ctx context.Context, q sqlx.QueryerContext, query string, texts []string, args ...any) (bool, error) {
+func anyBetween[T ~string](ctx context.Context, q sqlx.QueryerContext, query string, texts []T, args ...any) (bool, error) {
 	if len(texts) == 0 {
 		return false, nil
 	}
@@ -19,19 +18,19 @@ func anyBetween(ctx context.Context, q sqlx.QueryerContext, query string, texts 
 	return len(found) > 0, err
 }
 
-// mayBeRead leaves out the paths of each folder in which no input lies among them.
-func mayBeRead(ctx context.Context, q sqlx.QueryerContext, paths []string) (left []string, _ error) {
+// mayBeIn leaves out the values of each neighbourhood in which a column has none among them.
+func mayBeIn[T ~string](ctx context.Context, q sqlx.QueryerContext, table, column string, values []T, neighbourhood func(T) T) (left []T, _ error) {
 	const worthALook = 20
-	folders := map[string][]string{}
-	for _, p := range paths {
-		folder, _ := path.Split(p)
-		folders[folder] = append(folders[folder], p)
+	groups := map[T][]T{}
+	for _, v := range values {
+		near := neighbourhood(v)
+		groups[near] = append(groups[near], v)
 	}
-	for _, group := range folders {
+	for _, group := range groups {
 		if len(group) >= worthALook {
-			if read, err := anyBetween(ctx, q, `SELECT 1 FROM inputs WHERE path`, group); err != nil {
+			if some, err := anyBetween(ctx, q, `SELECT 1 FROM `+table+` WHERE `+column, group); err != nil {
 				return nil, err
-			} else if !read {
+			} else if !some {
 				continue
 			}
 		}

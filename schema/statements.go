@@ -6,11 +6,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/jmoiron/sqlx"
 
+	"crs/internal/job"
 	"crs/jobfile"
 )
 
@@ -20,13 +22,28 @@ type row = []any
 // marks returns "?, ?, ?" for n values.
 func marks(n int) string { return strings.TrimSuffix(strings.Repeat("?,", n), ",") }
 
-// withList puts a list in place of a statement's one "(...)", which follows all its other arguments.
+// withList puts a list in place of a statement's one "IN (...)", which follows all its other arguments.
 func withList[T comparable](query string, args row, list []T) (string, row) {
+	if ids, ok := any(list).([]job.ID); ok {
+		return strings.Replace(query, "IN (...)", among(ids), 1), args
+	}
 	args = slices.Grow(slices.Clip(args), len(list))
 	for _, item := range list {
 		args = append(args, item)
 	}
 	return strings.Replace(query, "(...)", "("+marks(len(list))+")", 1), args
+}
+
+// among is the test for some ids. Those in a row are one range, which a server reads several times faster than a list.
+func among(ids []job.ID) string {
+	text, inARow := []byte("IN ("), true
+	for i, id := range ids {
+		text, inARow = append(strconv.AppendInt(text, int64(id), 10), ','), inARow && id == ids[0]+job.ID(i)
+	}
+	if inARow {
+		return fmt.Sprintf("BETWEEN %d AND %d", ids[0], ids[len(ids)-1])
+	}
+	return string(text[:len(text)-1]) + ")"
 }
 
 // selectIn runs a query with a "(...)" over a list of any length.
@@ -102,8 +119,11 @@ func (t *tx) insertAll(batches ...batch) error {
 // Time is a moment, stored as milliseconds since 1970.
 type Time struct{ time.Time }
 
+// stored is 0 for the zero time.
+func (t Time) stored() int64 { return max(t.UnixMilli(), 0) }
+
 // Value implements driver.Valuer.
-func (t Time) Value() (driver.Value, error) { return t.UnixMilli(), nil }
+func (t Time) Value() (driver.Value, error) { return t.stored(), nil }
 
 // Scan implements sql.Scanner.
 func (t *Time) Scan(value any) error {
@@ -129,6 +149,11 @@ func (k *key) Scan(value any) error {
 	}
 	return nil
 }
+
+// blob is bytes that need not be text.
+type blob string
+
+func (b blob) Value() (driver.Value, error) { return []byte(b), nil }
 
 // decode reads a stored job description.
 func decode(body []byte) (*jobfile.Job, error) {

@@ -2,8 +2,6 @@ package schema
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -21,11 +19,18 @@ type tx struct {
 	lastJob job.ID
 	epoch   int64
 
-	moved   []*Job
-	before  map[job.ID]Status // of the moved jobs
-	changes []row
+	touched   []touched
+	isTouched map[job.ID]bool
+	changes   []sharedChange
+	counts    map[group]int // what each has gained
 	// news lists the jobs that submitd has to look at again.
 	news []job.ID
+}
+
+// touched is a job that is to be written back.
+type touched struct {
+	was Job
+	now *Job
 }
 
 // write runs do as one transaction.
@@ -36,7 +41,7 @@ func (db *DB) write(ctx context.Context, do func(*tx) error) error {
 	}
 	defer begun.Rollback() //nolint:errcheck // it fails, harmlessly, after a commit
 
-	t := &tx{Tx: begun, ctx: ctx, before: map[job.ID]Status{}}
+	t := &tx{Tx: begun, ctx: ctx, isTouched: map[job.ID]bool{}, counts: map[group]int{}}
 	turn := t.QueryRowContext(ctx, `SELECT last_job, epoch FROM installation WHERE id = 1`+db.forUpdate())
 	if err := turn.Scan(&t.lastJob, &t.epoch); err != nil {
 		return err
@@ -80,85 +85,16 @@ func (t *tx) move(j *Job, to job.State, at Time) bool {
 		j.RetryAt, j.Failure = Time{}, Failure{}
 	case job.Submitted:
 		j.Attempt++
-		j.Machine, j.Failure = "", Failure{}
+		j.Machine, j.Failure, j.Stale = "", Failure{}, false
 	}
 	j.State, j.ChangedAt = to, at
-	t.changes = append(t.changes, row{j.ID, to, j.Attempt, at})
+	t.record(j.ID, Change{to, j.Attempt, at})
 	return true
 }
 
-// touch has a job's Status written back. It comes before any change to that.
+// touch has a job written back. It comes before any change to it.
 func (t *tx) touch(j *Job) {
-	if _, ok := t.before[j.ID]; !ok {
-		t.before[j.ID] = j.Status
-		t.moved = append(t.moved, j)
+	if !t.isTouched[j.ID] {
+		t.isTouched[j.ID], t.touched = true, append(t.touched, touched{*j, j})
 	}
-}
-
-// flush writes what the transaction has gathered so far.
-func (t *tx) flush() error {
-	if err := t.alertDownstream(); err != nil {
-		return err
-	}
-	if err := t.updateMoved(); err != nil {
-		return err
-	}
-	if err := t.insert(`INSERT INTO changes (job_id, state, attempt, changed_at)`, t.changes); err != nil {
-		return err
-	}
-	if len(t.news) > 0 {
-		ids, err := json.Marshal(t.news)
-		if err != nil {
-			return err
-		}
-		if err := t.exec(`INSERT INTO inbox (job_ids) VALUES (?)`, string(ids)); err != nil {
-			return err
-		}
-	}
-	t.moved, t.changes, t.news = nil, nil, nil
-	clear(t.before)
-	return nil
-}
-
-// updateMoved writes the jobs that made the same move with one statement,
-// guarded by the state and attempt that they were loaded with.
-func (t *tx) updateMoved() error {
-	type update struct {
-		from    job.State
-		attempt int
-		to      Status
-	}
-	groups := map[update][]job.ID{}
-	var afresh, reset []job.ID
-	for _, j := range t.moved {
-		u := update{t.before[j.ID].State, t.before[j.ID].Attempt, j.Status}
-		groups[u] = append(groups[u], j.ID)
-		if u.attempt != j.Attempt || j.State == job.Created {
-			afresh = append(afresh, j.ID)
-		}
-		if j.State == job.Created {
-			reset = append(reset, j.ID)
-		}
-	}
-	for u, ids := range groups {
-		n, err := execIn(t, `
-			UPDATE jobs SET state = ?, attempt = ?, misses = ?, machine = ?, error_code = ?, error_text = ?, changed_at = ?,
-				error_kind = ?, faults = ?, crashes = ?, setbacks = ?, retry_at = ?, more_memory = ?, more_time = ?
-			WHERE state = ? AND attempt = ? AND id IN (...)`, ids,
-			u.to.State, u.to.Attempt, u.to.Misses, clip(u.to.Machine, maxName), u.to.Code, clip(u.to.Text, maxText), u.to.ChangedAt,
-			u.to.Kind, u.to.Faults, u.to.Crashes, u.to.Setbacks, u.to.RetryAt, u.to.MoreMemory, u.to.MoreTime,
-			u.from, u.attempt)
-		if err != nil {
-			return err
-		}
-		if n != len(ids) {
-			return fmt.Errorf("%d jobs left %s while the database was locked", len(ids)-n, u.from)
-		}
-	}
-	// What mended a job may have been to move its files to another tape.
-	if _, err := execIn(t, `UPDATE inputs SET located_at = 0 WHERE job_id IN (...)`, reset); err != nil {
-		return err
-	}
-	_, err := execIn(t, `DELETE FROM file_results WHERE job_id IN (...)`, afresh)
-	return err
 }

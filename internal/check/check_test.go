@@ -127,9 +127,9 @@ func TestStraysAndOrphansAreRepaired(t *testing.T) {
 	s.damage(fmt.Sprint("DELETE FROM jobs WHERE id = ", s.finish("gone", false).Job))
 	s.park(job.Attempt{Job: 9, N: 1})
 	s.must(s.Spool.Create(spool.Spec{Attempt: job.Attempt{Job: 1, N: 7}}))
-	s.finds("stray", "orphan_folder", "orphan_rows")
+	s.finds("stray", "orphan_folder", "orphan_rows", "wrong_counts")
 	s.Repair = true
-	s.finds("+stray", "+orphan_folder", "+orphan_rows")
+	s.finds("+stray", "+orphan_folder", "+orphan_rows", "+wrong_counts")
 	s.finds()
 }
 

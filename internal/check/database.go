@@ -26,6 +26,14 @@ func (c *Check) database(ctx context.Context) (found []Finding, _ error) {
 		})
 	}
 
+	if wrong, err := c.DB.Miscounted(ctx); err != nil {
+		return found, err
+	} else if wrong {
+		found = append(found, Finding{
+			Kind: "wrong_counts", Subject: "counts", Text: "the counts that summaries show differ from the jobs themselves", mend: c.DB.Recount,
+		})
+	}
+
 	// The row is all that knows of the file's pin in the cache, so only submitd may drop it.
 	requests, err := c.DB.UnneededStageRequests(ctx)
 	if err != nil {

@@ -53,18 +53,21 @@ type Status struct {
 
 // StatusOf reads how a production stands.
 func StatusOf(ctx context.Context, db *schema.DB, p schema.Production, now time.Time) (Status, error) {
-	s := Status{Production: p, States: Counts{}, Failures: []schema.RowFailure{}}
-	window := max(min(now.Sub(p.CreatedAt.Time), rateWindow), time.Second)
-	counts, err := db.CountRows(ctx, p.Name, now.Add(-window))
+	s := Status{Production: p, Failures: []schema.RowFailure{}}
+	var err error
+	if s.States, err = db.CountRows(ctx, p.Name); err != nil {
+		return s, err
+	}
+	stale, err := db.Count(ctx, schema.Selector{Productions: []string{p.Name}, Stale: true})
 	if err != nil {
 		return s, err
 	}
-	for _, c := range counts {
-		s.Stale += c.Stale
-		if s.States[c.State] = c.Rows; c.State == job.Done {
-			s.PerHour = float64(c.Recent) / window.Hours()
-		}
+	window := max(min(now.Sub(p.CreatedAt.Time), now.Sub(now.Add(-rateWindow).Truncate(time.Minute))), time.Second)
+	finished, err := db.Finishes(ctx, p.Name, now.Add(-window))
+	if err != nil {
+		return s, err
 	}
+	s.Stale, s.PerHour = Counts(stale).Total(), float64(finished)/window.Hours()
 	if s.Rows = s.States.Total(); s.PerHour > 0 && p.Paused == "" && !s.States.AllWait() {
 		s.SecondsLeft = int64(float64(s.States.Moving()) / s.PerHour * time.Hour.Seconds())
 	}
@@ -76,14 +79,10 @@ func StatusOf(ctx context.Context, db *schema.DB, p schema.Production, now time.
 
 // Count counts the chosen rows by state.
 func (p *Production) Count(ctx context.Context, c Choice) (Counts, error) {
-	counts := Counts{}
 	if !c.Named && !c.shifts() {
-		all, err := p.DB.CountRows(ctx, p.Name, time.Time{})
-		for _, n := range all {
-			counts[n.State] = n.Rows
-		}
-		return counts, err
+		return p.DB.CountRows(ctx, p.Name)
 	}
+	counts := Counts{}
 	for page, err := range p.Rows(ctx, c) {
 		if err != nil {
 			return nil, err

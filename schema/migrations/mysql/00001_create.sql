@@ -37,6 +37,8 @@ CREATE TABLE IF NOT EXISTS jobs (
     priority   INT NOT NULL,             -- within the queue
     cpus       INT NOT NULL,
     memory     BIGINT NOT NULL,
+    disk       BIGINT NOT NULL DEFAULT 0,  -- this and the next are 0 until a person changes them
+    time_limit BIGINT NOT NULL DEFAULT 0,  -- nanoseconds
     state      VARBINARY(16) NOT NULL,
     attempt    INT NOT NULL DEFAULT 0,
     stale      BOOLEAN NOT NULL DEFAULT FALSE,  -- what it was made from has been deleted since
@@ -53,14 +55,27 @@ CREATE TABLE IF NOT EXISTS jobs (
     error_kind VARBINARY(16) NOT NULL DEFAULT '',
     created_at BIGINT NOT NULL,
     changed_at BIGINT NOT NULL,
-    KEY jobs_by_state (state)
+    KEY jobs_by_state (state),
+    KEY jobs_by_production (production, error_code)
+) ENGINE = InnoDB;
+
+-- How many jobs have each of these values. Every transaction keeps it, so that no summary reads the jobs.
+CREATE TABLE IF NOT EXISTS counts (
+    production VARBINARY(64) NOT NULL,
+    queue      VARBINARY(64) NOT NULL,
+    owner      VARBINARY(64) NOT NULL,
+    state      VARBINARY(16) NOT NULL,
+    error_code INT NOT NULL,
+    stale      BOOLEAN NOT NULL,
+    n          BIGINT NOT NULL,
+    PRIMARY KEY (production, queue, owner, state, error_code, stale)
 ) ENGINE = InnoDB;
 
 CREATE TABLE IF NOT EXISTS descriptions (
     job_id   BIGINT PRIMARY KEY,
-    digest   BINARY(16) NOT NULL UNIQUE,
-    own_name VARBINARY(255) UNIQUE,
-    body     LONGBLOB NOT NULL           -- a jobfile.Job in JSON
+    digest   BINARY(16) NOT NULL,
+    identity VARBINARY(255) NOT NULL UNIQUE,  -- its own name or, without one, a zero byte and the digest
+    body     LONGBLOB NOT NULL           -- a jobfile.Job in JSON, as it was inserted
 ) ENGINE = InnoDB;
 
 -- A file's place is kept with each job that reads it, so that loading the backlog is one scan.
@@ -137,8 +152,6 @@ CREATE TABLE IF NOT EXISTS open_attempts (
     name     VARBINARY(255) NOT NULL,
     ticket   VARBINARY(64) NOT NULL,     -- empty until the farm is known to have it
     began_at BIGINT NOT NULL,
-    more_memory BIGINT NOT NULL DEFAULT 0,  -- the job's, when the attempt began
-    more_time  BIGINT NOT NULL DEFAULT 0,
     body     LONGBLOB NOT NULL
 ) ENGINE = InnoDB;
 
@@ -160,14 +173,15 @@ CREATE TABLE IF NOT EXISTS attempts (
     PRIMARY KEY (job_id, n)
 ) ENGINE = InnoDB;
 
--- Every state that a job has been in.
+-- Every state that a job has been in. Jobs whose ids lie in one block of 64 share a row when they change together.
 CREATE TABLE IF NOT EXISTS changes (
     id         BIGINT AUTO_INCREMENT PRIMARY KEY,
-    job_id     BIGINT NOT NULL,
+    block      BIGINT NOT NULL,          -- id DIV 64
+    members    BIGINT NOT NULL,          -- bit id % 64 is set for each job
     state      VARBINARY(16) NOT NULL,
     attempt    INT NOT NULL,
     changed_at BIGINT NOT NULL,
-    KEY changes_by_job (job_id)
+    KEY changes_by_block (block)
 ) ENGINE = InnoDB;
 
 -- Who made a job DONE with crs_job -accept.
@@ -253,6 +267,22 @@ CREATE TABLE IF NOT EXISTS production_rows (
     left_at    BIGINT NOT NULL DEFAULT 0,  -- since when
     cells      LONGBLOB NOT NULL,  -- JSON
     PRIMARY KEY (production, row_id)
+) ENGINE = InnoDB;
+
+-- How many of a production's rows have no job, by their last_state.
+CREATE TABLE IF NOT EXISTS jobless_rows (
+    production VARBINARY(64) NOT NULL,
+    state      VARBINARY(16) NOT NULL,
+    n          BIGINT NOT NULL,
+    PRIMARY KEY (production, state)
+) ENGINE = InnoDB;
+
+-- How many of a production's jobs became DONE in each minute of the past day.
+CREATE TABLE IF NOT EXISTS finishes (
+    production VARBINARY(64) NOT NULL,
+    minute     BIGINT NOT NULL,          -- since 1970
+    n          BIGINT NOT NULL,
+    PRIMARY KEY (production, minute)
 ) ENGINE = InnoDB;
 
 -- The disks that attempts write to. A row counts while its job has an open attempt.

@@ -36,6 +36,8 @@ CREATE TABLE IF NOT EXISTS jobs (
     priority   INTEGER NOT NULL,
     cpus       INTEGER NOT NULL,
     memory     INTEGER NOT NULL,
+    disk       INTEGER NOT NULL DEFAULT 0,
+    time_limit INTEGER NOT NULL DEFAULT 0,
     state      TEXT NOT NULL,
     attempt    INTEGER NOT NULL DEFAULT 0,
     stale      INTEGER NOT NULL DEFAULT FALSE,
@@ -54,11 +56,23 @@ CREATE TABLE IF NOT EXISTS jobs (
     changed_at INTEGER NOT NULL
 );
 CREATE INDEX IF NOT EXISTS jobs_by_state ON jobs (state);
+CREATE INDEX IF NOT EXISTS jobs_by_production ON jobs (production, error_code);
+
+CREATE TABLE IF NOT EXISTS counts (
+    production TEXT NOT NULL,
+    queue      TEXT NOT NULL,
+    owner      TEXT NOT NULL,
+    state      TEXT NOT NULL,
+    error_code INTEGER NOT NULL,
+    stale      INTEGER NOT NULL,
+    n          INTEGER NOT NULL,
+    PRIMARY KEY (production, queue, owner, state, error_code, stale)
+) WITHOUT ROWID;
 
 CREATE TABLE IF NOT EXISTS descriptions (
     job_id   INTEGER PRIMARY KEY,
-    digest   BLOB NOT NULL UNIQUE,
-    own_name TEXT UNIQUE,
+    digest   BLOB NOT NULL,
+    identity BLOB NOT NULL UNIQUE,
     body     TEXT NOT NULL
 );
 
@@ -127,8 +141,6 @@ CREATE TABLE IF NOT EXISTS open_attempts (
     name     TEXT NOT NULL,
     ticket   TEXT NOT NULL,
     began_at INTEGER NOT NULL,
-    more_memory INTEGER NOT NULL DEFAULT 0,
-    more_time  INTEGER NOT NULL DEFAULT 0,
     body     TEXT NOT NULL
 );
 
@@ -152,12 +164,13 @@ CREATE TABLE IF NOT EXISTS attempts (
 
 CREATE TABLE IF NOT EXISTS changes (
     id         INTEGER PRIMARY KEY AUTOINCREMENT,
-    job_id     INTEGER NOT NULL,
+    block      INTEGER NOT NULL,
+    members    INTEGER NOT NULL,
     state      TEXT NOT NULL,
     attempt    INTEGER NOT NULL,
     changed_at INTEGER NOT NULL
 );
-CREATE INDEX IF NOT EXISTS changes_by_job ON changes (job_id);
+CREATE INDEX IF NOT EXISTS changes_by_block ON changes (block);
 
 CREATE TABLE IF NOT EXISTS acceptances (
     job_id      INTEGER PRIMARY KEY,
@@ -234,6 +247,20 @@ CREATE TABLE IF NOT EXISTS production_rows (
     left_at    INTEGER NOT NULL DEFAULT 0,
     cells      TEXT NOT NULL,
     PRIMARY KEY (production, row_id)
+) WITHOUT ROWID;
+
+CREATE TABLE IF NOT EXISTS jobless_rows (
+    production TEXT NOT NULL,
+    state      TEXT NOT NULL,
+    n          INTEGER NOT NULL,
+    PRIMARY KEY (production, state)
+) WITHOUT ROWID;
+
+CREATE TABLE IF NOT EXISTS finishes (
+    production TEXT NOT NULL,
+    minute     INTEGER NOT NULL,
+    n          INTEGER NOT NULL,
+    PRIMARY KEY (production, minute)
 ) WITHOUT ROWID;
 
 CREATE TABLE IF NOT EXISTS disk_choices (
