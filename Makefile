@@ -1,4 +1,5 @@
-.PHONY: build test simulate fuzz lint bench-prod bench-storage bench-tape demo clean
+.PHONY: build test fuzz lint soak simulate demo install uninstall dist clean
+.PHONY: bench-storage bench-path bench-prod bench-tape
 
 # Static programs run on any worker, whatever its libraries.
 build:
@@ -48,5 +49,14 @@ simulate:
 demo: build
 	bin/crsctl demo
 
+PREFIX ?= /usr/local
+install uninstall:
+	@PREFIX="$(patsubst ~/%,$(HOME)/%,$(PREFIX))" DESTDIR="$(DESTDIR)" packaging/package.sh $@
+
+# A tarball, a .deb and an .rpm for each architecture, in dist/. FAST=1 hardly compresses them.
+ARCHES ?= amd64 arm64
+dist:
+	@ARCHES="$(ARCHES)" FAST="$(FAST)" packaging/package.sh dist
+
 clean:
-	rm -rf bin
+	rm -rf bin dist

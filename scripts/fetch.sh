@@ -2,7 +2,7 @@
 # Finds a service or tool that development needs, fetching it if it is missing,
 # and prints the folders to put in front of PATH. It needs no root.
 #
-#   scripts/fetch.sh condor|mariadb|mysql|openssh|ftp|dcap|smtp|xrootd|golangci-lint
+#   scripts/fetch.sh condor|mariadb|mysql|openssh|ftp|dcap|smtp|xrootd|golangci-lint|nfpm
 #
 # What is on PATH comes first, unless CRS_FETCH=always. Downloads go to
 # $CRS_CACHE, which is not under $HOME because root's tests run as another user.
@@ -12,6 +12,7 @@ umask 022
 
 cache=${CRS_CACHE:-/var/tmp/crs-cache-$(id -u)}
 linter_version=v2.15.0
+nfpm_version=v2.46.3
 PATH=$PATH:/usr/sbin
 
 die() {
@@ -47,7 +48,7 @@ cached() {
 
 unpack() { "$(dirname "$0")/unpack-debs.sh" "$prefix" "$@"; }
 conda() { micromamba create --quiet --yes --root-prefix "$cache/mamba" --prefix "$prefix" --override-channels --channel conda-forge "$@"; }
-go_install() { GOBIN=$prefix go install "$@"; }
+go_install() { CGO_ENABLED=0 GOBIN=$prefix go install -trimpath "$@"; }
 
 case ${1:-} in
 condor)
@@ -102,7 +103,12 @@ golangci-lint)
 		go_install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$linter_version"
 	echo "$prefix"
 	;;
+nfpm)
+	cached "nfpm-$nfpm_version" "check that go install can download modules" \
+		go_install "github.com/goreleaser/nfpm/v2/cmd/nfpm@$nfpm_version"
+	echo "$prefix"
+	;;
 *)
-	die "usage: $0 condor|mariadb|mysql|openssh|ftp|dcap|smtp|xrootd|golangci-lint" 2
+	die "usage: $0 condor|mariadb|mysql|openssh|ftp|dcap|smtp|xrootd|golangci-lint|nfpm" 2
 	;;
 esac

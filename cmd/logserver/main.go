@@ -7,5 +7,5 @@ import (
 )
 
 func main() {
-	cli.Main(daemon.Logserver.Command("Take live logs and states from running jobs", serve))
+	cli.Main(daemon.Logserver.Command(daemon.LogserverSummary, serve))
 }

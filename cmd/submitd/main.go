@@ -8,5 +8,5 @@ import (
 )
 
 func main() {
-	cli.Main(daemon.Submitd.Command("Stage the inputs of jobs and run them on the farm", submitd.Run))
+	cli.Main(daemon.Submitd.Command(daemon.SubmitdSummary, submitd.Run))
 }

@@ -40,10 +40,10 @@ weights. Slots that a queue can't use go to the others, highest priority first.`
 	cmd.AddCommand(
 		&cobra.Command{Use: "list", Short: "List the queues", Args: cobra.NoArgs, RunE: cmd.RunE},
 		f.queueCommand("add NAME PRIORITY", "Add a queue", addQueue),
-		f.queueCommand("set NAME PRIORITY", "Change a queue's priority", setPriority),
-		f.queueCommand("remove NAME", "Remove a queue whose jobs are all DONE", removeQueue),
-		f.queueCommand("pause NAME", "Start no more of a queue's jobs; those in the farm carry on", pausing(true)),
-		f.queueCommand("resume NAME", "End a pause", pausing(false)),
+		f.queueCommand("set QUEUE PRIORITY", "Change a queue's priority", setPriority),
+		f.queueCommand("remove QUEUE", "Remove a queue whose jobs are all DONE", removeQueue),
+		f.queueCommand("pause QUEUE", "Start no more of a queue's jobs; those in the farm carry on", pausing(true)),
+		f.queueCommand("resume QUEUE", "End a pause", pausing(false)),
 	)
 	return cmd
 }
@@ -67,7 +67,7 @@ func (f *format) queueCommand(use, short string, edit queueEdit) *cobra.Command 
 	var priority float64
 	return &cobra.Command{
 		Use: use, Short: short,
-		Example: "  crs_qedit " + strings.NewReplacer("NAME", "slow", "PRIORITY", "-3").Replace(use),
+		Example: "  crs_qedit " + strings.NewReplacer("NAME", "slow", "QUEUE", "slow", "PRIORITY", "-3").Replace(use),
 		Args: func(_ *cobra.Command, args []string) (err error) {
 			if len(args) != strings.Count(use, " ") {
 				return Usagef("write crs_qedit %s", use)

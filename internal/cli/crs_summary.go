@@ -5,15 +5,22 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"crs/internal/job"
 )
 
+type summaryOptions struct {
+	format
+	watching bool
+	interval time.Duration
+}
+
 // SummaryCommand is crs_summary.
 func SummaryCommand() *cobra.Command {
-	var f format
+	var o summaryOptions
 	var selector selectorOptions
 	cmd := &cobra.Command{
 		Use:   "crs_summary [ID...]",
@@ -21,11 +28,24 @@ func SummaryCommand() *cobra.Command {
 		Long:  "Count all jobs, or the selected ones, by state.\n\n" + selectorHelp,
 		Example: `  crs_summary
   crs_summary -queue high
+  crs_summary -watch -production reco
   crs_summary -json | jq '.RUNNING // 0'`,
-		RunE: func(cmd *cobra.Command, args []string) error { return selector.run(cmd, args, f.summary) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case !o.watching && cmd.Flags().Changed("interval"):
+				return Usagef("-interval goes with -watch")
+			case o.interval < shortestInterval:
+				return Usagef("-interval must be at least %s", shortestInterval)
+			case o.watching:
+				return selector.run(cmd, args, o.watch)
+			}
+			return selector.run(cmd, args, o.summary)
+		},
 	}
 	selector.register(cmd)
-	f.registerJSON(cmd)
+	o.registerJSON(cmd)
+	cmd.Flags().BoolVar(&o.watching, "watch", false, "keep the counts up to date until Ctrl-C")
+	cmd.Flags().DurationVar(&o.interval, "interval", 2*time.Second, "with -watch: the `TIME` between looks")
 	return cmd
 }
 

@@ -9,11 +9,12 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"crs/internal/version"
 )
 
 // The exit codes besides 0.
@@ -40,9 +41,13 @@ func Main(root *cobra.Command) {
 func run(ctx context.Context, root *cobra.Command, args []string) int {
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.CompletionOptions.HiddenDefaultCmd = true
-	if build, ok := debug.ReadBuildInfo(); ok {
-		root.Version = build.Main.Version
-		root.Flags().Bool("version", false, "print the version")
+	root.Version = version.String()
+	root.Flags().Bool("version", false, "print the version and the commit")
+	if isCompletion(args) {
+		if complete(ctx, root, args) != nil {
+			return exitFailure
+		}
+		return 0
 	}
 	var began bool
 	beforeRun(root, func() { began = true })

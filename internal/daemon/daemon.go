@@ -30,6 +30,12 @@ const (
 // All lists the daemons in the order that they start: submitd tells each attempt where logserver is.
 var All = []Name{Logserver, Submitd}
 
+// What each daemon does, for its help and its man page.
+const (
+	LogserverSummary = "Take live logs and states from running jobs"
+	SubmitdSummary   = "Stage the inputs of jobs and run them on the farm"
+)
+
 // Service is a daemon's work. It either fails to start, or calls ready and
 // carries on until ctx ends.
 type Service func(ctx context.Context, cfg *config.Config, log *logrus.Logger, ready func()) error
@@ -88,16 +94,17 @@ func (n Name) run(ctx context.Context, service Service, detached bool) error {
 		}
 	}
 
+	manager := takeNotifySocket()
 	log := newLogger(cfg.Home.DaemonLog(string(n)), !detached)
 	log.WithFields(logrus.Fields{"pid": os.Getpid(), "home": cfg.Home}).Info("starting")
 	err = service(ctx, cfg, log, func() {
 		log.Info("ready")
-		err := pid.lock(readyByte)
+		err := errors.Join(pid.lock(readyByte), notifyReady(manager))
 		if detached {
 			err = errors.Join(err, unix.Dup2(unix.Stdout, unix.Stderr)) // stdout is /dev/null
 		}
 		if err != nil {
-			log.WithError(err).Error("cannot tell crsctl that it is ready")
+			log.WithError(err).Error("cannot say that it is ready")
 		}
 	})
 	if err != nil && !errors.Is(err, ctx.Err()) {

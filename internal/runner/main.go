@@ -17,12 +17,12 @@ import (
 
 	"crs/internal/job"
 	"crs/internal/spool"
+	"crs/internal/version"
 	"crs/logserver"
 )
 
-const usage = `Usage: crs_run
-
-Carries out one attempt of a CRS job: imports its inputs, runs its programs in
+// Description is the text of crs_run's help and man page.
+const Description = `Carries out one attempt of a CRS job: imports its inputs, runs its programs in
 turn and exports their outputs. The farm starts it; to run a job, use crs_insert.
 
 It takes no arguments, and uses these files in the current folder:
@@ -44,7 +44,9 @@ func Main() int {
 	case len(args) == 0:
 		err = runHere()
 	case args[0] == "--help", args[0] == "-help", args[0] == "-h":
-		fmt.Print(usage)
+		fmt.Print("Usage: crs_run\n\n", Description)
+	case args[0] == "--version", args[0] == "-version":
+		fmt.Println("crs_run version", version.String())
 	default:
 		err = fmt.Errorf("unexpected argument %q: see crs_run --help", args[0])
 	}

@@ -15,11 +15,24 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
+
+	"crs/internal/version"
 )
 
 // Main runs the tapesim command, and returns its exit code.
 func Main(args []string) int {
 	exit := 0
+	root := Command(&exit)
+	root.Version = version.String()
+	root.SetArgs(args)
+	if root.Execute() != nil {
+		return 1
+	}
+	return exit
+}
+
+// Command is tapesim. As hsi, it leaves its exit code in exit.
+func Command(exit *int) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "tapesim",
 		Short: "Simulate an HPSS tape library over a folder of real files",
@@ -30,13 +43,9 @@ func Main(args []string) int {
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
 	root.SetErrPrefix("tapesim:")
-	root.AddCommand(serveCommand(), hsiCommand(&exit), stagingCommand(), faultCommand())
+	root.AddCommand(serveCommand(), hsiCommand(exit), stagingCommand(), faultCommand())
 	root.AddCommand(controlCommands()...)
-	root.SetArgs(args)
-	if root.Execute() != nil {
-		return 1
-	}
-	return exit
+	return root
 }
 
 func serveCommand() *cobra.Command {

@@ -46,7 +46,7 @@ Jobs in the farm keep running, and are counted after the next start.`,
 		long: `Stop and start both daemons, or the one that is named. Stop nothing if crs.toml has
 a fault, or if submitd could not start again because the database is away.`,
 		example: "  crsctl restart\n  crsctl submitd restart",
-		run:     change(configure, rehearse, stop, start),
+		run:     change(configure, refuseForeground, rehearse, stop, start),
 	}
 )
 
@@ -86,6 +86,20 @@ func configure(_ context.Context, _ []daemon.Name, done *changes) error {
 		done.Setup = s
 	}
 	return err
+}
+
+// refuseForeground keeps a restart from taking a daemon away from systemd, which would then report it dead.
+func refuseForeground(_ context.Context, daemons []daemon.Name, _ *changes) error {
+	home, err := config.FindHome()
+	if err != nil {
+		return err
+	}
+	for _, name := range daemons {
+		if status, _ := name.Status(home); status.Foreground { // Stop meets the same error
+			return fmt.Errorf("%s is run by systemd or in a terminal, so nothing was stopped; restart it there, as with systemctl --user restart crs-%[1]s", name)
+		}
+	}
+	return nil
 }
 
 // rehearse tries what submitd needs in order to start. One that is running rides out an outage.

@@ -15,7 +15,7 @@ func addCommand() *cobra.Command {
 	var redo bool
 	var whose cli.Whose
 	cmd := &cobra.Command{
-		Use:   "add NAME TABLE",
+		Use:   "add PRODUCTION TABLE",
 		Short: "Add the new rows of a further or newer table",
 		Long: `Add the new rows of a table. Rows whose cells have changed are reported, and
 rows that the table lacks stay as they are. It is safe to repeat from cron.`,

@@ -35,6 +35,7 @@ func (o *chooser) guard(cmd *cobra.Command) {
 func (o *chooser) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&o.table, "table", "", "take the rows that are in the table `FILE`")
 	cmd.Flags().StringSliceVarP(&o.states, "state", "s", nil, "take only the rows in `STATE`; several go with commas")
+	_ = cmd.RegisterFlagCompletionFunc("state", cli.CompleteWords(rowStates)) // it fails only for an unknown flag
 	cmd.Flags().BoolVar(&o.stale, "stale", false, "take only the rows made from files that have since been deleted")
 }
 

@@ -31,7 +31,7 @@ func deleteCommands() (commands []*cobra.Command) {
 		{name: "insp", short: "Delete the outputs of rows, keep their logs for debugging, and hold them"},
 	} {
 		cmd := &cobra.Command{
-			Use:   v.name + " NAME [ROW...]",
+			Use:   v.name + " PRODUCTION [ROW...]",
 			Short: v.short,
 			Long: v.short + `.
 

@@ -22,7 +22,7 @@ type statusOptions struct {
 func statusCommand() *cobra.Command {
 	var o statusOptions
 	cmd := &cobra.Command{
-		Use:   "status [NAME [ROW...]]",
+		Use:   "status [PRODUCTION [ROW...]]",
 		Short: "List the productions, or show the progress or the rows of one",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			o.rows = o.rows || o.csv || o.stale || len(args) > 1 || cmd.Flags().Changed("table") || cmd.Flags().Changed("state")

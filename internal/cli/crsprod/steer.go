@@ -33,7 +33,7 @@ type steering func(*cobra.Command, *cli.Whose, *production.Production, productio
 func steerCommand(name, short, outcome string, steer steering) *cobra.Command {
 	var o chooser
 	cmd := &cobra.Command{
-		Use:   name + " NAME [ROW...]",
+		Use:   name + " PRODUCTION [ROW...]",
 		Short: short,
 		RunE: withProduction(func(cmd *cobra.Command, in *cli.Installation, p *production.Production, ids []string) error {
 			choice, err := o.choose(cmd, p, ids)
@@ -83,7 +83,7 @@ func setCommand() *cobra.Command {
 	var template string
 	var whose cli.Whose
 	cmd := &cobra.Command{
-		Use:   "set NAME",
+		Use:   "set PRODUCTION",
 		Short: "Change a production's limit, or correct its template",
 		Long: `Change a production's limit, or correct its template. The new template applies to
 the rows that are neither done nor running. Those that had failed wait ONHOLD for crs_prod go.`,
@@ -122,7 +122,7 @@ func removeCommand() *cobra.Command {
 	var force bool
 	var whose cli.Whose
 	cmd := &cobra.Command{
-		Use:   "remove NAME",
+		Use:   "remove PRODUCTION",
 		Short: "Forget a production and destroy its jobs; outputs and logs stay",
 		Args:  cobra.ExactArgs(1),
 		RunE: withProduction(func(cmd *cobra.Command, in *cli.Installation, p *production.Production, _ []string) error {

@@ -23,7 +23,7 @@ type waitOptions struct {
 func waitCommand() *cobra.Command {
 	var o waitOptions
 	cmd := &cobra.Command{
-		Use:   "wait NAME [ROW...]",
+		Use:   "wait PRODUCTION [ROW...]",
 		Short: "Wait until no row can go on by itself, and fail unless all are done",
 		RunE:  withProduction(o.run),
 	}
