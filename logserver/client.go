@@ -32,7 +32,8 @@ type Client struct {
 	attempt job.Attempt
 	to      spool.Logserver
 
-	wake    chan struct{} // there is news to send
+	wake    chan struct{} // there are lines to send
+	hurry   chan struct{} // there is a step to report, or the client closes
 	stopped chan struct{} // closed when streaming has ended
 	stop    context.CancelFunc
 
@@ -62,7 +63,7 @@ func Open(path string, attempt job.Attempt, to spool.Logserver) (*Client, error)
 	c := &Client{
 		requests: newRequests(patience),
 		file:     file, attempt: attempt, to: to,
-		wake: make(chan struct{}, 1), stopped: make(chan struct{}), stop: stop,
+		wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1), stopped: make(chan struct{}), stop: stop,
 		size: size, awayAfter: time.Now().Add(firstDialTime),
 	}
 	go func() {
@@ -101,7 +102,7 @@ func (c *Client) Report(p job.Progress) {
 	defer c.mu.Unlock()
 	p.Machine = machineName(p.Machine) // so that it fits a frame
 	c.steps = append(c.steps, p)
-	signal(c.wake)
+	signal(c.hurry)
 }
 
 // Close gives a server that is there a moment to take the rest, and closes the
@@ -115,7 +116,7 @@ func (c *Client) Close() error {
 	}
 	c.mu.Unlock()
 
-	signal(c.wake)
+	signal(c.hurry)
 	select {
 	case <-c.stopped:
 	case <-time.After(patience):

@@ -83,7 +83,7 @@ type epilogue struct {
 
 const epilogueFile = "epilogue.json"
 
-// retire completes the log and exchanges the spec for an epilogue, unless that has been done.
+// retire completes the log and exchanges the spec for any epilogue, unless that has been done.
 func retire(log *logFile, dir, note string) error {
 	spec, err := spool.ReadSpec(dir)
 	if err == nil {
@@ -97,12 +97,14 @@ func retire(log *logFile, dir, note string) error {
 	if err != nil {
 		return err
 	}
-	data, err := json.Marshal(epilogue{log.size, text})
-	if err != nil {
-		return err
-	}
-	if err := os.WriteFile(filepath.Join(dir, epilogueFile), data, 0o600); err != nil {
-		return err
+	if len(text) > 0 {
+		data, err := json.Marshal(epilogue{log.size, text})
+		if err != nil {
+			return err
+		}
+		if err := os.WriteFile(filepath.Join(dir, epilogueFile), data, 0o600); err != nil {
+			return err
+		}
 	}
 	return os.Remove(filepath.Join(dir, spool.SpecFile))
 }

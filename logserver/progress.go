@@ -15,6 +15,8 @@ import (
 const (
 	maxBatch   = 1000
 	maxMachine = 253 // characters, as in the longest host name
+	// recordGap lets reports collect, as a commit costs the database far more than a report in it.
+	recordGap = 200 * time.Millisecond
 )
 
 // steps are the states that a runner may report.
@@ -99,6 +101,9 @@ func (r *reports) deliver(ctx context.Context, record func(context.Context, []jo
 		if err := record(ctx, batch); err == nil {
 			r.dropOldest(len(batch))
 			delay.Reset()
+			if len(batch) < maxBatch {
+				pause(ctx, recordGap)
+			}
 		} else if ctx.Err() == nil {
 			log.WithError(err).Warn("cannot record the progress of jobs; will try again")
 			pause(ctx, delay.NextBackOff())

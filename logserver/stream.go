@@ -6,10 +6,17 @@ import (
 	"errors"
 	"sync"
 	"time"
+
+	"golang.org/x/time/rate"
 )
 
-// gatherTime lets lines collect between sends, so that the server's work follows bytes rather than lines.
-const gatherTime = 20 * time.Millisecond
+// Lines collect between sends, so that the server's work follows bytes and runners rather than lines:
+// for gatherTime at least, and for steadyGatherTime once a runner has used up its promptSends.
+const (
+	gatherTime       = 20 * time.Millisecond
+	steadyGatherTime = time.Second
+	promptSends      = 5
+)
 
 // stream keeps the server up to date until the client closes or is refused.
 func (c *Client) stream(ctx context.Context) {
@@ -87,38 +94,47 @@ func greet(conn *tls.Conn, h hello) (int64, error) {
 // send passes on every step, and the log from a position, until the client closes.
 func (c *Client) send(ctx context.Context, conn *tls.Conn, position int64) error {
 	buffer := make([]byte, maxBody)
+	pace := rate.NewLimiter(rate.Every(steadyGatherTime), promptSends)
 	for reported := 0; ctx.Err() == nil; {
 		c.mu.Lock()
 		size, steps, closing := c.size, c.steps, c.closing
 		c.mu.Unlock()
 
-		var err error
-		switch {
-		case reported < len(steps):
-			err = writeMessage(conn, kindProgress, steps[reported])
-			reported++
-		case position < size:
+		for ; reported < len(steps); reported++ {
+			if err := writeMessage(conn, kindProgress, steps[reported]); err != nil {
+				return err
+			}
+		}
+		for position < size && len(c.hurry) == 0 {
 			data := buffer[:min(size-position, maxBody)]
-			if _, err = c.file.ReadAt(data, position); err == nil {
-				err = writeFrame(conn, frame{kindLog, data})
+			if _, err := c.file.ReadAt(data, position); err != nil {
+				return err
+			}
+			if err := writeFrame(conn, frame{kindLog, data}); err != nil {
+				return err
 			}
 			position += int64(len(data))
-		case closing:
+		}
+		if closing && position >= size {
 			return conn.CloseWrite()
-		default:
-			c.await(ctx)
 		}
-		if err != nil {
-			return err
-		}
+		c.await(ctx, pace)
 	}
 	return ctx.Err()
 }
 
-func (c *Client) await(ctx context.Context) {
-	select {
-	case <-c.wake:
-		pause(ctx, gatherTime)
-	case <-ctx.Done():
+// await returns when there is a step to report, the client closes, or lines have collected.
+func (c *Client) await(ctx context.Context, pace *rate.Limiter) {
+	var gathered <-chan time.Time
+	for wake := c.wake; ; wake = nil {
+		select {
+		case <-wake:
+			gathered = time.After(max(gatherTime, pace.Reserve().Delay()))
+			continue
+		case <-gathered:
+		case <-c.hurry:
+		case <-ctx.Done():
+		}
+		return
 	}
 }

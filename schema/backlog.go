@@ -12,6 +12,49 @@ func (db *DB) Load(ctx context.Context, ids []job.ID) ([]Job, error) {
 	return selectIn[Job](ctx, db.sql, selectJobs+` WHERE id IN (...) ORDER BY id`, ids)
 }
 
+// Backlog is the ids of the jobs that are waiting or in the farm.
+type Backlog struct {
+	Queued   [][]job.ID // for each queue and priority, in order
+	UnderWay []job.ID   // the others
+}
+
+// Backlog lists them with one pass over the jobs.
+func (db *DB) Backlog(ctx context.Context) (b Backlog, _ error) {
+	rows, err := db.sql.QueryContext(ctx,
+		`SELECT id, state = 'QUEUED', queue, priority FROM jobs WHERE state IN `+literals(slices.Concat(job.Waiting, job.InFarm)))
+	if err != nil {
+		return b, err
+	}
+	defer rows.Close()
+	type line struct {
+		queue    string
+		priority int64
+	}
+	var (
+		id, queued int64
+		l          line
+		places     = map[line]int{}
+	)
+	for rows.Next() {
+		if err := rows.Scan(&id, &queued, &l.queue, &l.priority); err != nil {
+			return b, err
+		}
+		if queued == 0 {
+			b.UnderWay = append(b.UnderWay, job.ID(id))
+			continue
+		}
+		i, known := places[l]
+		if !known {
+			i, places[l], b.Queued = len(b.Queued), len(b.Queued), append(b.Queued, nil)
+		}
+		b.Queued[i] = append(b.Queued[i], job.ID(id))
+	}
+	for _, ids := range b.Queued {
+		slices.Sort(ids)
+	}
+	return b, rows.Err()
+}
+
 // Advance takes jobs from one waiting state to the next, passing over any that are no longer in the first.
 func (l *Leader) Advance(ctx context.Context, ids []job.ID, from, to job.State) error {
 	return l.withJobs(ctx, ids, func(t *tx, jobs []*Job) error {

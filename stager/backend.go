@@ -31,6 +31,12 @@ type Backend interface {
 	Close() error
 }
 
+// Herald is a Backend that hears of some arrivals without asking.
+type Herald interface {
+	// News reports whether a Poll is worth making at once. It does not wait, and may overlap other calls.
+	News() bool
+}
+
 // Request is one file asked of a tape system.
 type Request struct {
 	Path   string

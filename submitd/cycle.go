@@ -2,7 +2,6 @@ package submitd
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"crs/internal/job"
@@ -18,6 +17,7 @@ type scheduler struct {
 	now   time.Time
 
 	jobs     map[job.ID]*tracked
+	unread   unread
 	queues   map[string]*queue
 	retries  map[job.ID]backOff // jobs in RETRY
 	nextRead time.Time          // of the database, unless a command wakes submitd first
@@ -42,6 +42,7 @@ func newScheduler(site *site, db *schema.Leader, start func(call)) *scheduler {
 	return &scheduler{
 		site: site, db: db, start: start,
 		jobs:        map[job.ID]*tracked{},
+		unread:      unread{first: firstReading, later: laterReading},
 		queues:      map[string]*queue{},
 		retries:     map[job.ID]backOff{},
 		chains:      chains{},
@@ -62,6 +63,7 @@ func (s *scheduler) cycle(ctx context.Context, now time.Time) error {
 	s.now = now
 	for _, step := range []func(context.Context) error{
 		s.readChanges,     // what commands and logserver have done
+		s.readMore,        // of the backlog, after a start
 		s.followFarm,      // what the farm has done
 		s.settle,          // attempts that have left it
 		s.mend,            // avoid bad machines, and give back the tries that they cost
@@ -97,21 +99,12 @@ func (s *scheduler) load(ctx context.Context, now time.Time) error {
 	if err := s.readProductions(ctx); err != nil {
 		return err
 	}
-	for page, err := range s.db.Jobs(ctx, schema.Selector{States: slices.Concat(job.Waiting, job.InFarm)}) {
-		if err != nil {
-			return err
-		}
-		if err := s.track(ctx, page); err != nil {
-			return err
-		}
-		if err := s.db.Keep(ctx); err != nil {
-			return err
-		}
+	if err := s.loadJobs(ctx); err != nil {
+		return err
 	}
 	for _, a := range s.pool.attempts {
 		s.checkWanted(a)
 	}
-	s.log.Infof("serving %d jobs, %d of them in the farm", len(s.jobs), len(s.pool.attempts))
 	return s.loadStageRequests(ctx)
 }
 

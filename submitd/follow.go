@@ -32,11 +32,11 @@ func (s *scheduler) observe(ctx context.Context, reports []farm.Report) error {
 		if a == nil {
 			continue
 		}
-		a.machine = cmp.Or(r.Machine, a.machine)
-		switch r.Status {
-		case farm.Running:
+		if r.Status == farm.Running {
 			s.pool.unstick(a)
-			a.setStarted(true)
+		}
+		s.pool.setWhere(a, a.started || r.Status == farm.Running, cmp.Or(r.Machine, a.machine))
+		switch r.Status {
 		case farm.Ended:
 			a.reason, a.kind = r.Reason, r.Kind
 			s.pool.gone[a.Job] = a

@@ -100,7 +100,9 @@ func (s *scheduler) place(ctx context.Context) error {
 			return err
 		}
 	}
-	s.seat(func(a *attempt) bool { return a.choice.needsSeat && len(a.seats) == 0 && a.seatedAt.IsZero() })
+	if len(s.hosts.limited) > 0 {
+		s.seat(func(a *attempt) bool { return a.choice.needsSeat && len(a.seats) == 0 && a.seatedAt.IsZero() })
+	}
 	s.recall()
 	s.troubles.set("find a machine for every job", s.homeless(), s.now)
 	return nil
@@ -142,7 +144,7 @@ func (s *scheduler) homeless() error {
 			total, obstacles[obstacle] = total+n, obstacles[obstacle]+n
 		}
 	}
-	for _, a := range s.pool.attempts {
+	for _, a := range s.pool.unplaced {
 		if a.waits() && a.choice != nil && !s.pool.nextCount.IsZero() && a.choice.Obstacle != "" {
 			total, obstacles[a.choice.Obstacle] = total+1, obstacles[a.choice.Obstacle]+1
 		}

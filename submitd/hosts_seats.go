@@ -31,10 +31,8 @@ const (
 
 func (a *attempt) waits() bool { return !a.started && !a.unwanted }
 
+// takesSeat is for an attempt that is unplaced.
 func (a *attempt) takesSeat(machine string) bool {
-	if a.started && a.machine != "" {
-		return a.machine == machine
-	}
 	return slices.Contains(a.seats, machine) || slices.ContainsFunc(a.told, func(p *farm.Place) bool { return p.Allows(machine) })
 }
 
@@ -51,8 +49,11 @@ func (h *hosts) hasSeat(machine string) bool { return h.taken[machine] < h.rules
 func (s *scheduler) seat(eligible func(*attempt) bool) {
 	h := &s.hosts
 	clear(h.taken)
+	for _, name := range h.limited {
+		h.taken[name] = s.pool.onMachine[name]
+	}
 	var waiting []*attempt
-	for _, a := range s.pool.attempts {
+	for _, a := range s.pool.unplaced {
 		for _, name := range h.limited {
 			if a.takesSeat(name) {
 				h.taken[name]++
@@ -95,10 +96,12 @@ func (s *scheduler) unseat(a *attempt) {
 
 // placeAttempts decides where each attempt that has yet to start may do so. One that may nowhere gives back its slots.
 func (s *scheduler) placeAttempts() {
-	s.seat(func(a *attempt) bool { return a.choice.needsSeat && len(a.seats) == 0 })
+	if len(s.hosts.limited) > 0 {
+		s.seat(func(a *attempt) bool { return a.choice.needsSeat && len(a.seats) == 0 })
+	}
 	// Seats that are left over go round again in each cycle, so that no attempt waits for one busy machine while another is free.
 	s.seat(func(*attempt) bool { return true })
-	for _, a := range s.pool.attempts {
+	for _, a := range s.pool.unplaced {
 		if !a.waits() || a.choice == nil {
 			continue
 		}
@@ -140,7 +143,7 @@ func (s *scheduler) steer() {
 		return
 	}
 	outdated := set{}
-	for id, a := range p.attempts {
+	for id, a := range p.unplaced {
 		if !a.waits() || a.Ticket == "" || a.want == nil {
 			continue
 		}

@@ -15,6 +15,9 @@ import (
 type pool struct {
 	attempts map[job.ID]*attempt // all that are open
 	byTicket map[farm.Ticket]*attempt
+	// A cycle looks only at the attempts that are not known to run on some machine. The rest are counted.
+	unplaced  set
+	onMachine map[string]int
 
 	// What is to be done with them.
 	unsent, gone set
@@ -76,7 +79,7 @@ func (s set) first(n int) []*attempt {
 
 func newPool() pool {
 	return pool{
-		attempts: set{}, byTicket: map[farm.Ticket]*attempt{},
+		attempts: set{}, byTicket: map[farm.Ticket]*attempt{}, unplaced: set{}, onMachine: map[string]int{},
 		unsent: set{}, gone: set{}, toRelease: set{}, toRemove: map[farm.Ticket]bool{}, tooBig: map[job.ID]bool{},
 		submit:  lane{what: "submit to the farm"},
 		release: lane{what: "start jobs in the farm"},
@@ -131,7 +134,7 @@ func (s *scheduler) addAttempt(open schema.OpenAttempt) {
 	s.pool.added++
 	s.pool.beganSum += a.BeganAt.UnixMilli()
 	a.setCores(max(open.Description.Resources.CPUs, 1))
-	s.pool.attempts[a.Job] = a
+	s.pool.attempts[a.Job], s.pool.unplaced[a.Job] = a, a
 	if a.Ticket == "" {
 		s.pool.unsent[a.Job] = a
 	} else {
@@ -143,10 +146,11 @@ func (s *scheduler) addAttempt(open schema.OpenAttempt) {
 func (s *scheduler) dropAttempt(a *attempt) {
 	s.disks.vacate(a.Job)
 	s.pool.unstick(a)
-	a.setStarted(false)
+	s.pool.setWhere(a, false, a.machine)
 	a.setCores(0)
 	s.pool.beganSum -= a.BeganAt.UnixMilli()
 	delete(s.pool.attempts, a.Job)
+	delete(s.pool.unplaced, a.Job)
 	delete(s.pool.byTicket, farm.Ticket(a.Ticket))
 	delete(s.pool.toRemove, farm.Ticket(a.Ticket))
 	delete(s.pool.toRelease, a.Job)
@@ -158,14 +162,23 @@ func (a *attempt) setCores(n int) {
 	a.cores = n
 }
 
-// setStarted counts an attempt, which is not stuck, as running or not.
-func (a *attempt) setStarted(started bool) {
+// setWhere counts an attempt as running or not, and on which machine. One that starts must not be stuck.
+func (p *pool) setWhere(a *attempt, started bool, machine string) {
+	if p.unplaced[a.Job] == nil {
+		p.onMachine[a.machine]--
+	}
+	if started && machine != "" {
+		p.onMachine[machine]++
+		delete(p.unplaced, a.Job)
+	} else {
+		p.unplaced[a.Job] = a
+	}
 	if started && !a.started {
 		a.queue.running += a.cores
 	} else if !started && a.started {
 		a.queue.running -= a.cores
 	}
-	a.started = started
+	a.started, a.machine = started, machine
 }
 
 // checkWanted has an attempt removed if its job was killed, destroyed, held or evicted.

@@ -90,17 +90,24 @@ func serve(ctx context.Context, site *site, db *schema.Leader, wake <-chan struc
 	if err := s.load(ctx, time.Now()); err != nil {
 		return err
 	}
-	ticker := time.NewTicker(tick)
-	defer ticker.Stop()
+	var gc collector
+	defer gc.suit(0)
+	timer := time.NewTimer(tick)
 	for {
 		if err := s.cycle(ctx, time.Now()); err != nil {
 			return err
 		}
 		site.troubles.set(usingDatabase, nil, s.now)
+		gc.suit(len(s.jobs))
+		if s.unread.left() {
+			timer.Reset(0)
+		} else {
+			timer.Reset(tick)
+		}
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-ticker.C:
+		case <-timer.C:
 		case <-wake:
 			s.nextRead = time.Time{}
 		case q := <-questions:

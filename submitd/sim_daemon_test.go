@@ -33,6 +33,7 @@ func (w *world) startDaemon() {
 	log.SetOutput(io.Discard)
 	d := &simDaemon{w: w, leader: get(w.db.Lead(context.Background())).or(w.t), fuse: &fuse{Context: context.Background()}}
 	d.s = newScheduler(newSite(w.cfg, w.farm, map[string]stager.Backend{jobfile.HPSS: w.tape}, log), d.leader, d.start)
+	d.s.unread.first, d.s.unread.later = 2, 3 // so that a few jobs make a large backlog
 	w.daemon = d
 	w.tape.writeOffUnrecorded() // only now, as a frozen submitd can write until another leads
 	if w.fault("crash in recovery", 0.1) {

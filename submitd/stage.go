@@ -81,7 +81,7 @@ func (s *scheduler) missed(f stager.File) {
 
 // visit talks to a tape system, if there is something to tell or ask it.
 func (s *scheduler) visit(ctx context.Context, t *tapeSystem) {
-	if !t.lane.free(s.now) || t.locator.lane.busy || s.now.Before(t.nextVisit) {
+	if !t.lane.free(s.now) || t.locator.lane.busy || s.now.Before(t.nextVisit) && !t.hasNews() {
 		return
 	}
 	e := t.errand(s.now)

@@ -73,6 +73,9 @@ func (p *pool) withoutRivals(batch []*attempt) []*attempt {
 			leaving[a.Description.Work()] = a.Job
 		}
 	}
+	if len(leaving) == 0 {
+		return batch
+	}
 	return slices.DeleteFunc(batch, func(a *attempt) bool {
 		id, ok := leaving[a.Description.Work()]
 		return ok && id != a.Job

@@ -58,6 +58,11 @@ func newTapeSystems(backends map[string]stager.Backend) (tapes []*tapeSystem) {
 	return tapes
 }
 
+func (t *tapeSystem) hasNews() bool {
+	herald, ok := t.backend.(stager.Herald)
+	return ok && herald.News()
+}
+
 // recall takes in a row from before a restart. One that waits to be asked
 // for again still names its old request, which may not have been ended yet.
 func (t *tapeSystem) recall(row schema.StageRequest, deadline time.Duration) {

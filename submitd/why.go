@@ -43,6 +43,8 @@ func (s *scheduler) explain(ids []job.ID) map[job.ID]control.Reason {
 					break
 				}
 			}
+		} else if r := s.unread.why(id); r != nil {
+			reasons[id] = *r
 		}
 	}
 	return reasons

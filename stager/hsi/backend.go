@@ -20,7 +20,10 @@ type Backend struct {
 	sessions *sessions
 }
 
-var _ stager.Backend = (*Backend)(nil)
+var (
+	_ stager.Backend = (*Backend)(nil)
+	_ stager.Herald  = (*Backend)(nil)
+)
 
 // New returns a back end that runs at most the given number of copies of program at once, or 5 if that is 0.
 func New(program string, env map[string]string, connections int) *Backend {
@@ -80,6 +83,9 @@ func (b *Backend) Poll(ctx context.Context, requests []stager.Request) ([]stager
 	b.sessions.forget(settled)
 	return known, nil
 }
+
+// News implements stager.Herald. hsi says nothing of single files, but a session ends when its last has arrived.
+func (b *Backend) News() bool { return b.sessions.news.Swap(false) }
 
 // Cancel implements stager.Backend. A file that shares its session with wanted ones may still arrive.
 func (b *Backend) Cancel(_ context.Context, requests []stager.Request) error {

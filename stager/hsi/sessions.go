@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"crs/internal/hsi"
@@ -25,6 +26,7 @@ type sessions struct {
 	client hsi.Client
 	limit  int
 	wg     sync.WaitGroup
+	news   atomic.Bool // a session has got all of its files
 
 	mu      sync.Mutex
 	live    map[*session]bool        // until the process has ended
@@ -124,6 +126,8 @@ func (s *sessions) finish(ended *session, paths []string, faults map[string]erro
 			s.waiting[p] = true
 		case err != nil:
 			s.failure, s.failed[p] = err, stager.Status{State: stager.OnTape, Outage: true}
+		default:
+			s.news.Store(true)
 		}
 	}
 	s.dispatch()
