@@ -2,6 +2,7 @@ package schema
 
 import (
 	"context"
+	"slices"
 
 	"crs/internal/job"
 )
@@ -14,16 +15,33 @@ type Observer func(changed, skipped []Job)
 // allows: QUEUED submits them, CREATED resets them and KILLED kills them.
 func (db *DB) Move(ctx context.Context, s Selector, to job.State, observe Observer) error {
 	return db.inPages(ctx, s, observe, func(t *tx, page []Job) (changed, skipped []Job, _ error) {
-		for i := range page {
-			// The other ways to QUEUED are submitd's, and only Accept verifies outputs.
-			if j := &page[i]; to != job.Done && (to != job.Queued || j.State == job.Created) && t.move(j, to, t.now) {
-				changed = append(changed, *j)
-			} else {
-				skipped = append(skipped, *j)
-			}
-		}
+		// The other ways to QUEUED are submitd's, and only Accept verifies outputs.
+		changed, skipped = part(page, func(j *Job) bool {
+			return to != job.Done && (to != job.Queued || j.State == job.Created) && j.State.LeadsTo(to)
+		})
+		t.moveAll(changed, to)
 		return changed, skipped, nil
 	})
+}
+
+// part splits a page, in place, into the jobs that an action takes and the rest.
+func part(page []Job, takes func(*Job) bool) (taken, left []Job) {
+	taken = page[:0]
+	for i := range page {
+		if takes(&page[i]) {
+			taken = append(taken, page[i])
+		} else {
+			left = append(left, page[i])
+		}
+	}
+	return taken, left
+}
+
+func (t *tx) moveAll(jobs []Job, to job.State) {
+	t.touched = slices.Grow(t.touched, len(jobs))
+	for i := range jobs {
+		t.move(&jobs[i], to, t.now)
+	}
 }
 
 // Destroy forgets the selected jobs, in any state. Their logs and outputs stay.
@@ -37,7 +55,7 @@ func (db *DB) inPages(ctx context.Context, s Selector, observe Observer, act fun
 	for pages := s.pager(); !pages.done(); {
 		var changed, skipped []Job
 		err := db.write(ctx, func(t *tx) error {
-			page, err := pages.next(ctx, t)
+			page, err := pages.next(ctx, t, len(jobColumns))
 			if err != nil {
 				return err
 			}
@@ -58,7 +76,7 @@ var jobTables = []string{"descriptions", "inputs", "file_results", "attempts", "
 
 // destroyIDs destroys those of the jobs that exist.
 func (t *tx) destroyIDs(ids []job.ID) error {
-	jobs, err := selectIn[Job](t.ctx, t, selectJobs+` WHERE id IN (...) ORDER BY id`, ids)
+	jobs, err := loadJobs(t.ctx, t, ids)
 	if err != nil {
 		return err
 	}

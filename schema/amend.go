@@ -23,51 +23,30 @@ var Amendable = slices.Concat([]job.State{job.Created}, job.Waiting, job.Stopped
 // those of their files, so that an insert which is repeated still finds them.
 func (db *DB) Amend(ctx context.Context, s Selector, a Amendment, observe Observer) error {
 	return db.inPages(ctx, s, observe, func(t *tx, page []Job) (changed, skipped []Job, _ error) {
-		var amendable []*Job
-		for i := range page {
-			if j := &page[i]; j.State.In(Amendable) {
-				amendable = append(amendable, j)
-			} else {
-				skipped = append(skipped, *j)
-			}
-		}
-		changed, err := t.amend(amendable, a)
-		return changed, skipped, err
+		changed, skipped = part(page, func(j *Job) bool { return j.State.In(Amendable) })
+		return changed, skipped, t.amend(changed, a)
 	})
 }
 
 // Retry resets, amends and submits the selected jobs that can be reset, each in one step.
 func (db *DB) Retry(ctx context.Context, s Selector, a Amendment, observe Observer) error {
 	return db.inPages(ctx, s, observe, func(t *tx, page []Job) (changed, skipped []Job, _ error) {
-		var reset []*Job
-		for _, j := range page {
-			if t.move(&j, job.Created, t.now) {
-				reset = append(reset, &j)
-			} else {
-				skipped = append(skipped, j)
-			}
-		}
-		// What a reset clears, it clears when it is written.
-		if err := t.flush(); err != nil {
-			return nil, nil, err
-		}
-		for _, j := range reset {
-			t.move(j, job.Queued, t.now)
-		}
-		changed, err := t.amend(reset, a)
-		return changed, skipped, err
+		changed, skipped = part(page, func(j *Job) bool { return j.State.LeadsTo(job.Created) })
+		t.moveAll(changed, job.Created)
+		t.moveAll(changed, job.Queued)
+		return changed, skipped, t.amend(changed, a)
 	})
 }
 
-// amend returns the jobs as they then are. It leaves their descriptions alone, as describe lays the jobs table over those.
-func (t *tx) amend(jobs []*Job, a Amendment) ([]Job, error) {
+// amend leaves the jobs' descriptions alone, as describe lays the jobs table over those.
+func (t *tx) amend(jobs []Job, a Amendment) error {
 	if _, found, err := t.queue(a.Queue); err != nil {
-		return nil, err
+		return err
 	} else if !found && a.Queue != "" {
-		return nil, fmt.Errorf("there is no queue %q; crs_qedit lists them", a.Queue)
+		return fmt.Errorf("there is no queue %q; crs_qedit lists them", a.Queue)
 	}
-	r, amended := a.Resources, make([]Job, len(jobs))
-	for i, j := range jobs {
+	r := a.Resources
+	for _, j := range pointers(jobs) {
 		t.touch(j)
 		j.Queue, j.CPUs = cmp.Or(a.Queue, j.Queue), cmp.Or(r.CPUs, j.CPUs)
 		// A limit that a person sets replaces one that retries have raised.
@@ -77,12 +56,11 @@ func (t *tx) amend(jobs []*Job, a Amendment) ([]Job, error) {
 		if r.TimeLimit != 0 {
 			j.MoreTime = 0
 		}
-		amended[i] = *j
 	}
 	if r.Disk == 0 && r.TimeLimit == 0 {
-		return amended, nil
+		return nil
 	}
 	_, err := execIn(t, `UPDATE jobs SET disk = COALESCE(NULLIF(?, 0), disk), time_limit = COALESCE(NULLIF(?, 0), time_limit) WHERE id IN (...)`,
-		idsOf(amended), r.Disk, r.TimeLimit)
-	return amended, err
+		idsOf(jobs), r.Disk, r.TimeLimit)
+	return err
 }

@@ -9,7 +9,7 @@ import (
 
 // Load returns those of the jobs that exist.
 func (db *DB) Load(ctx context.Context, ids []job.ID) ([]Job, error) {
-	return selectIn[Job](ctx, db.sql, selectJobs+` WHERE id IN (...) ORDER BY id`, ids)
+	return loadJobs(ctx, db.sql, ids)
 }
 
 // Backlog is the ids of the jobs that are waiting or in the farm.

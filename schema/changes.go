@@ -26,6 +26,8 @@ type sharedChange struct {
 	Change
 }
 
+const everyMember = ^int64(0)
+
 func member(id job.ID) int64 { return 1 << (id % blockSize) }
 
 func blocksOf(ids []job.ID) []job.ID {
@@ -83,7 +85,15 @@ func histories(ctx context.Context, q sqlx.QueryerContext, ids []job.ID) (map[jo
 // forgetHistories deletes the changes of those blocks of destroyed jobs in which no job is left.
 func (t *tx) forgetHistories(destroyed []job.ID) error {
 	var empty []job.ID
+	gone := map[job.ID]int64{}
+	for _, id := range destroyed {
+		gone[id/blockSize] |= member(id)
+	}
 	for _, block := range blocksOf(destroyed) {
+		if gone[block] == everyMember {
+			empty = append(empty, block)
+			continue
+		}
 		var inUse bool
 		err := t.GetContext(t.ctx, &inUse, `SELECT EXISTS (SELECT 1 FROM jobs WHERE id >= ? AND id < ?)`, block*blockSize, (block+1)*blockSize)
 		if err != nil {

@@ -9,9 +9,11 @@ package schema
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/jmoiron/sqlx"
 )
@@ -23,6 +25,9 @@ const pageSize = 1000
 type DB struct {
 	sql *sqlx.DB
 	dialect
+
+	preparing sync.Mutex
+	prepared  map[string]*sql.Stmt
 }
 
 // dialect is all that differs between the databases, apart from migrations.
@@ -54,6 +59,7 @@ func Open(ctx context.Context, dsn, file string) (db *DB, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("database: %w", err)
 	}
+	db.prepared = map[string]*sql.Stmt{}
 	if err := db.migrate(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("database: %w", db.Explain(err)), db.Close())
 	}

@@ -59,7 +59,7 @@ func (db *DB) Details(ctx context.Context, jobs []Job) ([]*Detail, error) {
 	defer snapshot.Rollback() //nolint:errcheck // it wrote nothing
 
 	ids := idsOf(jobs)
-	if jobs, err = selectIn[Job](ctx, snapshot, selectJobs+` WHERE id IN (...) ORDER BY id`, ids); err != nil {
+	if jobs, err = loadJobs(ctx, snapshot, ids); err != nil {
 		return nil, err
 	}
 	descriptions, err := describe(ctx, snapshot, ids)

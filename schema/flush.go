@@ -15,7 +15,7 @@ func (t *tx) flush() error {
 			return err
 		}
 	}
-	t.touched, t.changes, t.news = nil, nil, nil
+	t.touched, t.reset, t.begun, t.changes, t.news = nil, nil, nil, nil, nil
 	clear(t.isTouched)
 	return nil
 }
@@ -97,21 +97,11 @@ func (t *tx) updateTouched() error {
 
 // forgetFiles drops what was known of the files of jobs that start afresh.
 func (t *tx) forgetFiles() error {
-	var afresh, reset []job.ID
-	for _, e := range t.touched {
-		isReset := e.now.State == job.Created && e.was.State != job.Created
-		if isReset {
-			reset = append(reset, e.now.ID)
-		}
-		if isReset || e.was.Attempt != e.now.Attempt {
-			afresh = append(afresh, e.now.ID)
-		}
-	}
 	// What mended a job may have been to move its files to another tape.
-	if _, err := execIn(t, `UPDATE inputs SET located_at = 0 WHERE located_at <> 0 AND job_id IN (...)`, reset); err != nil {
+	if _, err := execIn(t, `UPDATE inputs SET located_at = 0 WHERE located_at <> 0 AND job_id IN (...)`, t.reset); err != nil {
 		return err
 	}
-	_, err := execIn(t, `DELETE FROM file_results WHERE job_id IN (...)`, afresh)
+	_, err := execIn(t, `DELETE FROM file_results WHERE job_id IN (...)`, append(t.begun, t.reset...))
 	return err
 }
 

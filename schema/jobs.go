@@ -3,6 +3,7 @@ package schema
 import (
 	"context"
 	"iter"
+	"strings"
 	"time"
 
 	"crs/internal/job"
@@ -68,21 +69,35 @@ type Failure struct {
 	Kind job.Kind `db:"error_kind" json:"error_kind,omitempty"`
 }
 
-const selectJobs = `
-	SELECT id, name, queue, production, owner, project, host, top, priority, cpus, memory, stale, created_at, state, attempt, misses, machine, changed_at, error_code, error_text,
-		error_kind, faults, crashes, setbacks, retry_at, more_memory, more_time
-	FROM jobs`
+var selectJobs = `SELECT ` + strings.Join(jobColumns, ", ") + ` FROM jobs`
 
 // Jobs returns the selected jobs in pages, in order of id. No query stays open between pages.
 func (db *DB) Jobs(ctx context.Context, s Selector) iter.Seq2[[]Job, error] {
+	return db.pages(ctx, s, len(jobColumns))
+}
+
+// BriefJobs is Jobs with only the id, state, queue and name of each, and is several times faster.
+func (db *DB) BriefJobs(ctx context.Context, s Selector) iter.Seq2[[]Job, error] {
+	return db.pages(ctx, s, briefColumns)
+}
+
+func (db *DB) pages(ctx context.Context, s Selector, columns int) iter.Seq2[[]Job, error] {
 	return func(yield func([]Job, error) bool) {
 		for pages := s.pager(); !pages.done(); {
-			page, err := pages.next(ctx, db.sql)
+			page, err := pages.next(ctx, db.sql, columns)
 			if (len(page) > 0 || err != nil) && (!yield(page, err) || err != nil) {
 				return
 			}
 		}
 	}
+}
+
+func pointers(jobs []Job) []*Job {
+	all := make([]*Job, len(jobs))
+	for i := range jobs {
+		all[i] = &jobs[i]
+	}
+	return all
 }
 
 func idsOf(jobs []Job) []job.ID {

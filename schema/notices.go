@@ -51,11 +51,11 @@ func (db *DB) Notify(ctx context.Context, event job.Event, text string, ids ...j
 
 // notifyOf is notify for jobs that have yet to be read.
 func (t *tx) notifyOf(event job.Event, text string, ids []job.ID) error {
-	jobs, err := selectIn[*Job](t.ctx, t, selectJobs+` WHERE id IN (...) ORDER BY id`, ids)
+	jobs, err := loadJobs(t.ctx, t, ids)
 	if err != nil {
 		return err
 	}
-	return t.notify(event, text, jobs...)
+	return t.notify(event, text, pointers(jobs)...)
 }
 
 // notify records notices with the change that they tell of, so that no crash

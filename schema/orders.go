@@ -9,13 +9,8 @@ import (
 // Restart queues those of the selected jobs that are HALTED.
 func (db *DB) Restart(ctx context.Context, s Selector, observe Observer) error {
 	return db.inPages(ctx, s, observe, func(t *tx, page []Job) (changed, skipped []Job, _ error) {
-		for i := range page {
-			if j := &page[i]; j.State == job.Halted && t.move(j, job.Queued, t.now) {
-				changed = append(changed, *j)
-			} else {
-				skipped = append(skipped, *j)
-			}
-		}
+		changed, skipped = part(page, func(j *Job) bool { return j.State == job.Halted })
+		t.moveAll(changed, job.Queued)
 		return changed, skipped, nil
 	})
 }

@@ -207,12 +207,6 @@ func (t *tx) startKept(rows []*RowEntry) error {
 	}
 	for _, id := range ids {
 		t.move(jobs[id], job.Created, t.now)
-	}
-	// What a reset clears, it clears when it is written.
-	if err := t.flush(); err != nil {
-		return err
-	}
-	for _, id := range ids {
 		if j := jobs[id]; t.move(j, job.Queued, t.now) {
 			j.Tally, t.news = Tally{}, append(t.news, id)
 		}

@@ -114,19 +114,23 @@ func (t *tx) countJobless(gains map[joblessRows]int) error {
 
 // leaveRows has the rows of jobs that are about to go remember how those ended.
 func (t *tx) leaveRows(jobs []Job) error {
-	var ids []job.ID
+	var done, undone []job.ID
 	gains := map[joblessRows]int{}
 	for _, j := range jobs {
-		if j.Production != "" {
-			ids = append(ids, j.ID)
-			gains[joblessRows{j.Production, withoutJob(j.State)}]++
+		if j.Production == "" {
+			continue
+		}
+		if gains[joblessRows{j.Production, withoutJob(j.State)}]++; j.State == job.Done {
+			done = append(done, j.ID)
+		} else {
+			undone = append(undone, j.ID)
 		}
 	}
-	_, err := execIn(t, `
-		UPDATE production_rows SET left_at = (SELECT changed_at FROM jobs WHERE id = job_id),
-			last_state = COALESCE((SELECT state FROM jobs WHERE id = job_id AND state = 'DONE'), last_state)
-		WHERE job_id IN (...)`, ids)
+	_, err := execIn(t, `UPDATE production_rows SET last_state = 'DONE', left_at = (SELECT changed_at FROM jobs WHERE id = job_id) WHERE job_id IN (...)`, done)
 	if err != nil {
+		return err
+	}
+	if _, err := execIn(t, `UPDATE production_rows SET left_at = ? WHERE job_id IN (...)`, undone, t.now); err != nil {
 		return err
 	}
 	return t.countJobless(gains)

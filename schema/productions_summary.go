@@ -54,7 +54,7 @@ func (db *DB) RowFailures(ctx context.Context, name string) (failures []RowFailu
 	for i := 0; i < len(failures) && err == nil; i++ {
 		f := &failures[i]
 		err = db.sql.QueryRowContext(ctx, `SELECT row_id, error_text FROM (
-			SELECT id, error_text FROM jobs WHERE production = ? AND error_code = ? AND (state IN ('ERROR', 'HELD')) IS TRUE ORDER BY id LIMIT 1
+			SELECT id, error_text FROM jobs WHERE production = ? AND error_code = ? AND state IN ('ERROR', 'HELD') LIMIT 1
 		) AS example JOIN production_rows ON job_id = id`, name, f.Code).Scan(&f.Example, &f.Text)
 		if errors.Is(err, sql.ErrNoRows) {
 			err = nil // they have just been retried

@@ -81,7 +81,8 @@ func (s Selector) conditions() []condition {
 		for i, r := range ranges {
 			terms[i] = fmt.Sprintf("id BETWEEN %d AND %d", r.First, r.Last)
 		}
-		conditions = append(conditions, condition{c.sql + " AND (" + strings.Join(terms, " OR ") + ")", c.args})
+		// IS TRUE keeps the server off other indexes, by which it might read a million jobs to find two.
+		conditions = append(conditions, condition{"(" + c.sql + ") IS TRUE AND (" + strings.Join(terms, " OR ") + ")", c.args})
 	}
 	return conditions
 }
@@ -114,11 +115,13 @@ func (s Selector) pager() *pager { return &pager{conditions: s.conditions()} }
 func (p *pager) done() bool { return len(p.conditions) == 0 }
 
 // next returns the next page, which may be empty.
-func (p *pager) next(ctx context.Context, q sqlx.QueryerContext) ([]Job, error) {
-	var page []Job
+func (p *pager) next(ctx context.Context, q sqlx.QueryerContext, columns int) (page []Job, err error) {
+	if p.after > 0 {
+		page = make([]Job, 0, pageSize)
+	}
 	where := p.conditions[0]
-	query := fmt.Sprintf("%s WHERE id > %d AND %s ORDER BY id LIMIT %d", selectJobs, p.after, where.sql, pageSize)
-	if err := sqlx.SelectContext(ctx, q, &page, query, where.args...); err != nil {
+	rest := fmt.Sprintf("WHERE id > %d AND %s ORDER BY id LIMIT %d", p.after, where.sql, pageSize)
+	if page, err = queryJobs(ctx, q, page, columns, rest, where.args...); err != nil {
 		return nil, err
 	}
 	if len(page) < pageSize {

@@ -2,18 +2,15 @@ package schema
 
 import (
 	"context"
-	"database/sql/driver"
-	"encoding/json"
+	"database/sql"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/jmoiron/sqlx"
 
 	"crs/internal/job"
-	"crs/jobfile"
 )
 
 // row holds the values of one row, or the arguments of one statement.
@@ -81,10 +78,10 @@ func execIn[T comparable](t *tx, query string, list []T, args ...any) (matched i
 // Its head is a statement up to the word VALUES.
 func (t *tx) insert(head string, rows []row) error {
 	const maxRows, maxBytes = 200, 1 << 20
+	var args row
 	for len(rows) > 0 {
-		var args row
 		n, size := 0, 0
-		for ; n < len(rows) && n < maxRows && size < maxBytes; n++ {
+		for args = args[:0]; n < len(rows) && n < maxRows && size < maxBytes; n++ {
 			args = append(args, rows[n]...)
 			for _, value := range rows[n] {
 				if text, ok := value.(string); ok {
@@ -92,13 +89,35 @@ func (t *tx) insert(head string, rows []row) error {
 				}
 			}
 		}
-		values := strings.Repeat(",("+marks(len(rows[0]))+")", n)[1:]
-		if _, err := t.ExecContext(t.ctx, head+" VALUES "+values, args...); err != nil {
+		statement := head + " VALUES " + strings.Repeat(",("+marks(len(rows[0]))+")", n)[1:]
+		run := t.exec
+		if n == maxRows {
+			run = t.execPrepared
+		}
+		if err := run(statement, args...); err != nil {
 			return err
 		}
 		rows = rows[n:]
 	}
 	return nil
+}
+
+// execPrepared is exec for a long statement that recurs, which the server then parses once for each connection.
+func (t *tx) execPrepared(query string, args ...any) error {
+	statement, err := t.db.prepare(t.ctx, query)
+	if err == nil {
+		_, err = t.StmtContext(t.ctx, statement).ExecContext(t.ctx, args...)
+	}
+	return err
+}
+
+func (db *DB) prepare(ctx context.Context, query string) (_ *sql.Stmt, err error) {
+	db.preparing.Lock()
+	defer db.preparing.Unlock()
+	if db.prepared[query] == nil {
+		db.prepared[query], err = db.sql.PrepareContext(ctx, query)
+	}
+	return db.prepared[query], err
 }
 
 // batch is the arguments of one insert.
@@ -114,60 +133,4 @@ func (t *tx) insertAll(batches ...batch) error {
 		}
 	}
 	return nil
-}
-
-// Time is a moment, stored as milliseconds since 1970.
-type Time struct{ time.Time }
-
-// stored is 0 for the zero time.
-func (t Time) stored() int64 { return max(t.UnixMilli(), 0) }
-
-// Value implements driver.Valuer.
-func (t Time) Value() (driver.Value, error) { return t.stored(), nil }
-
-// Scan implements sql.Scanner.
-func (t *Time) Scan(value any) error {
-	ms, ok := value.(int64)
-	if !ok {
-		return fmt.Errorf("a time can't be a %T", value)
-	}
-	t.Time = time.UnixMilli(ms)
-	return nil
-}
-
-// key is a digest as the database holds it.
-type key jobfile.Digest
-
-func keyOf(store, path string) key { return key(jobfile.File{Store: store, Path: path}.Key()) }
-
-func (k key) Value() (driver.Value, error) { return k[:], nil }
-
-func (k *key) Scan(value any) error {
-	data, ok := value.([]byte)
-	if !ok || copy(k[:], data) != len(k) {
-		return fmt.Errorf("%v is no digest", value)
-	}
-	return nil
-}
-
-// blob is bytes that need not be text.
-type blob string
-
-func (b blob) Value() (driver.Value, error) { return []byte(b), nil }
-
-// decode reads a stored job description.
-func decode(body []byte) (*jobfile.Job, error) {
-	var description jobfile.Job
-	if err := json.Unmarshal(body, &description); err != nil {
-		return nil, fmt.Errorf("stored job description: %w", err)
-	}
-	return &description, nil
-}
-
-// clip shortens text to fit its column.
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "")
 }

@@ -13,16 +13,18 @@ import (
 // together at the end.
 type tx struct {
 	*sqlx.Tx
+	db  *DB
 	ctx context.Context
 	now Time
 
 	lastJob job.ID
 	epoch   int64
 
-	touched   []touched
-	isTouched map[job.ID]bool
-	changes   []sharedChange
-	counts    map[group]int // what each has gained
+	touched      []touched
+	isTouched    map[job.ID]bool
+	reset, begun []job.ID
+	changes      []sharedChange
+	counts       map[group]int // what each has gained
 	// news lists the jobs that submitd has to look at again.
 	news []job.ID
 }
@@ -41,7 +43,7 @@ func (db *DB) write(ctx context.Context, do func(*tx) error) error {
 	}
 	defer begun.Rollback() //nolint:errcheck // it fails, harmlessly, after a commit
 
-	t := &tx{Tx: begun, ctx: ctx, isTouched: map[job.ID]bool{}, counts: map[group]int{}}
+	t := &tx{Tx: begun, db: db, ctx: ctx, isTouched: map[job.ID]bool{}, counts: map[group]int{}}
 	turn := t.QueryRowContext(ctx, `SELECT last_job, epoch FROM installation WHERE id = 1`+db.forUpdate())
 	if err := turn.Scan(&t.lastJob, &t.epoch); err != nil {
 		return err
@@ -63,10 +65,10 @@ func (t *tx) exec(query string, args ...any) error {
 
 // load reads those of the jobs that exist.
 func (t *tx) load(ids []job.ID) (map[job.ID]*Job, error) {
-	found, err := selectIn[*Job](t.ctx, t, selectJobs+` WHERE id IN (...)`, ids)
+	found, err := loadJobs(t.ctx, t, ids)
 	jobs := make(map[job.ID]*Job, len(found))
-	for _, j := range found {
-		jobs[j.ID] = j
+	for i := range found {
+		jobs[found[i].ID] = &found[i]
 	}
 	return jobs, err
 }
@@ -81,11 +83,13 @@ func (t *tx) move(j *Job, to job.State, at Time) bool {
 	switch to {
 	case job.Created:
 		j.Tally, j.Machine, j.Failure = Tally{}, "", Failure{}
+		t.reset = append(t.reset, j.ID)
 	case job.Queued:
 		j.RetryAt, j.Failure = Time{}, Failure{}
 	case job.Submitted:
 		j.Attempt++
 		j.Machine, j.Failure, j.Stale = "", Failure{}, false
+		t.begun = append(t.begun, j.ID)
 	}
 	j.State, j.ChangedAt = to, at
 	t.record(j.ID, Change{to, j.Attempt, at})

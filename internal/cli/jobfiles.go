@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -126,6 +127,9 @@ func (in *Installation) Site(ctx context.Context, queue string) (jobfile.Site, e
 
 // read parses the files in parallel.
 func (b *batch) read(ctx context.Context, site jobfile.Site) error {
+	if len(b.entries) > 10*insertPage {
+		debug.SetGCPercent(30) // the whole batch stays in memory, and by default as much again would be garbage
+	}
 	bar := NewProgress("reading", len(b.entries))
 	defer bar.Clear()
 	readers, ctx := errgroup.WithContext(ctx)

@@ -28,6 +28,8 @@ type usageError struct{ error }
 // Usagef makes an error for a command line that can't be right, which exits with 2.
 func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
+var ballast []byte //nolint:unused // it only has to be there
+
 // Main runs a program and exits. Its commands do their work in RunE, under
 // cmd.Context(), which a first signal cancels; a second one ends the process.
 func Main(root *cobra.Command) {
@@ -35,6 +37,8 @@ func Main(root *cobra.Command) {
 	context.AfterFunc(ctx, stop)
 	// A reader that leaves must fail a write, not kill an insert halfway.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	// A command that streams pages has so little in memory that the collector would never rest.
+	ballast = make([]byte, 8<<20)
 	os.Exit(run(ctx, root, os.Args[1:]))
 }
 

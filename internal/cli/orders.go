@@ -52,7 +52,9 @@ func resetAndDiscard(ctx context.Context, in *Installation, s schema.Selector, o
 	var failed error
 	err := in.DB.Move(ctx, s, job.Created, func(changed, left []schema.Job) {
 		for _, j := range changed {
-			failed = cmp.Or(in.logs().DiscardHalted(j.ID), failed)
+			if j.Attempt > 0 {
+				failed = cmp.Or(in.logs().DiscardHalted(j.ID), failed)
+			}
 		}
 		observe.byState(changed, left)
 	})

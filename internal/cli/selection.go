@@ -23,6 +23,7 @@ type selection struct {
 	named    map[job.ID]bool
 	filtered bool // by more than ids
 	all      bool
+	brief    bool // only what BriefJobs reads is needed
 	whose    Whose
 }
 
@@ -84,7 +85,11 @@ func (s *selection) saw(id job.ID) bool {
 
 // eachPage passes the selected jobs to visit, and ticks them off.
 func (s *selection) eachPage(ctx context.Context, db *schema.DB, visit func([]schema.Job) error) error {
-	for page, err := range db.Jobs(ctx, s.Selector) {
+	read := db.Jobs
+	if s.brief {
+		read = db.BriefJobs
+	}
+	for page, err := range read(ctx, s.Selector) {
 		if err != nil {
 			return err
 		}
@@ -116,7 +121,7 @@ func (s *selection) absentees(ctx context.Context, db *schema.DB) (absent []abse
 	if len(s.named) == 0 {
 		return nil, nil
 	}
-	unseen := selection{named: s.named}
+	unseen := selection{named: s.named, brief: true}
 	unseen.IDs = schema.Ranges(slices.Collect(maps.Keys(s.named)))
 	if err := unseen.eachPage(ctx, db, func([]schema.Job) error { return nil }); err != nil {
 		return nil, err

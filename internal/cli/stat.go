@@ -29,6 +29,7 @@ var hideStates = lowering(job.States...)
 
 // stat is crs_job -stat.
 func (f *format) stat(cmd *cobra.Command, in *Installation, s *selection) error {
+	s.brief = !f.json && !f.verbose
 	out := NewList(cmd.OutOrStdout(), f.json, f.printStat)
 	return list(cmd, in.DB, s, out, func(page []schema.Job) error { return out.Add(page...) })
 }

@@ -39,7 +39,7 @@ CREATE TABLE IF NOT EXISTS jobs (
     memory     BIGINT NOT NULL,
     disk       BIGINT NOT NULL DEFAULT 0,  -- this and the next are 0 until a person changes them
     time_limit BIGINT NOT NULL DEFAULT 0,  -- nanoseconds
-    state      VARBINARY(16) NOT NULL,
+    state      CHAR(10) CHARACTER SET ascii COLLATE ascii_bin NOT NULL,  -- of one width, so that a row changes in place
     attempt    INT NOT NULL DEFAULT 0,
     stale      BOOLEAN NOT NULL DEFAULT FALSE,  -- what it was made from has been deleted since
     misses     INT NOT NULL DEFAULT 0,   -- stage misses since the last reset
@@ -56,7 +56,7 @@ CREATE TABLE IF NOT EXISTS jobs (
     created_at BIGINT NOT NULL,
     changed_at BIGINT NOT NULL,
     KEY jobs_by_state (state),
-    KEY jobs_by_production (production, error_code)
+    KEY jobs_by_production (production)
 ) ENGINE = InnoDB;
 
 -- How many jobs have each of these values. Every transaction keeps it, so that no summary reads the jobs.

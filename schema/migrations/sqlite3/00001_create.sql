@@ -56,7 +56,7 @@ CREATE TABLE IF NOT EXISTS jobs (
     changed_at INTEGER NOT NULL
 );
 CREATE INDEX IF NOT EXISTS jobs_by_state ON jobs (state);
-CREATE INDEX IF NOT EXISTS jobs_by_production ON jobs (production, error_code);
+CREATE INDEX IF NOT EXISTS jobs_by_production ON jobs (production);
 
 CREATE TABLE IF NOT EXISTS counts (
     production TEXT NOT NULL,
