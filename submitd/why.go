@@ -15,7 +15,7 @@ import (
 )
 
 // obstacles lists what can hold a job up. Each returns nil if it doesn't, and the first
-// that does is the answer. A new one needs a line here, and its code in docs/commands.md.
+// that does is the answer. A new one needs a line here, and its code in docs/states.md.
 var obstacles = []func(*scheduler, *tracked) *control.Reason{
 	(*scheduler).whyNoMachine,
 	(*scheduler).whyInFarm,

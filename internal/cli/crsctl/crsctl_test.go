@@ -221,7 +221,7 @@ func TestDoctorOnTheProductionStack(t *testing.T) {
 
 func TestTheManualsGrantsSuffice(t *testing.T) {
 	s := newShell(t)
-	manual, err := os.ReadFile("../../../docs/configuration.md")
+	manual, err := os.ReadFile("../../../docs/site.md")
 	s.must(err)
 	statements := string(regexp.MustCompile("(?s)```sql\n(.*?)```").FindSubmatch(manual)[1])
 	root := testbed.MariaDB(t)
