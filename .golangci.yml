@@ -29,7 +29,7 @@ linters:
     misspell:
       locale: UK
       # Spellings that other software fixes.
-      ignore-rules: [canceled, color, dialog, humanize, initialize, program, programs, signaled]
+      ignore-rules: [analyze, canceled, color, dialog, humanize, initialize, program, programs, signaled]
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -1,9 +1,9 @@
 .PHONY: build test fuzz lint soak simulate demo install uninstall dist clean
 .PHONY: bench-storage bench-path bench-prod bench-tape
 
-# Static programs run on any worker, whatever its libraries.
+# Static programs run on any worker, whatever its libraries. They name their commit, whatever GOFLAGS says.
 build:
-	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
+	CGO_ENABLED=0 go build -trimpath -buildvcs=auto -o bin/ ./cmd/...
 
 # The tests are compiled as the programs were, so that nothing is compiled twice.
 test: build

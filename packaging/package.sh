@@ -16,7 +16,7 @@ die() {
 # build ARCH sets $tree to a folder with bin and share, as they go below a prefix.
 build() {
 	tree=$PWD/dist/tree/$1
-	GOOS=linux GOARCH=$1 go build -trimpath -ldflags=-s -o "$tree/bin/" ./cmd/...
+	GOOS=linux GOARCH=$1 go build -trimpath -buildvcs=auto -ldflags=-s -o "$tree/bin/" ./cmd/...
 	for program in "$tree"/bin/*; do
 		[[ -d cmd/${program##*/} ]] || rm "$program"
 	done
