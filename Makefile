@@ -55,8 +55,9 @@ install uninstall:
 
 # A tarball, a .deb and an .rpm for each architecture, in dist/. FAST=1 hardly compresses them.
 ARCHES ?= amd64 arm64
+PACKAGES ?= deb rpm
 dist:
-	@ARCHES="$(ARCHES)" FAST="$(FAST)" packaging/package.sh dist
+	@ARCHES="$(ARCHES)" PACKAGES="$(PACKAGES)" FAST="$(FAST)" packaging/package.sh dist
 
 clean:
 	rm -rf bin dist

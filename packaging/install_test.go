@@ -65,12 +65,14 @@ func TestInstall(t *testing.T) {
 		git rev-parse HEAD`)
 	s.expect(`git clone -q "file://$PWD/origin" clone
 		make -C clone install PREFIX="$PWD/my prefix"
+		mkdir -p staged/opt/crs/{bin,share/doc/crs}
+		touch staged/opt/crs/bin/earlier && echo bin/earlier >staged/opt/crs/share/doc/crs/FILES
 		make -C clone install PREFIX=/opt/crs DESTDIR="$PWD/staged"
 		grep -q '^ExecStart="/opt/crs/bin/submitd"$' staged/opt/crs/share/systemd/user/crs-submitd.service
 		echo mine >staged/opt/crs/bin/other
 		make -C clone uninstall PREFIX=/opt/crs DESTDIR="$PWD/staged"
 		test "$(find staged -type f)" = staged/opt/crs/bin/other
-		make -C clone dist ARCHES="$ARCH" FAST=1
+		make -C clone dist ARCHES="$ARCH" PACKAGES=deb FAST=1
 		mv clone/dist/crs* . && rm -rf clone origin`)
 
 	t.Run("clone", func(t *testing.T) {

@@ -2,7 +2,7 @@
 # The work of make install, uninstall and dist. The Makefile has the variables and their defaults.
 set -euo pipefail
 umask 022
-export CGO_ENABLED=0
+export CGO_ENABLED=0 LC_ALL=C
 cd "$(dirname "$0")/.."
 
 # In an installation, this lists its files for uninstall.
@@ -34,9 +34,9 @@ units() {
 	done
 }
 
+# remove deletes the installed files that standard input names.
 remove() {
-	while read -r file; do rm -f "$root/$file"; done <"$root/$manifest"
-	rm "$root/$manifest"
+	while read -r file; do rm -f "$root/$file"; done
 	find "$root/share/doc/crs" -type d -empty -delete
 }
 
@@ -46,18 +46,20 @@ install)
 	root=$DESTDIR$PREFIX
 	build "$(go env GOARCH)"
 	units "$PREFIX"
-	[[ ! -e $root/$manifest ]] || remove
-	mkdir -p "$root/${manifest%/*}"
-	find "$tree" -type f -printf '%P\n' | sort >"$root/$manifest"
+	files=$(find "$tree" -type f -printf '%P\n' | sort)
+	[[ ! -e $root/$manifest ]] || comm -23 "$root/$manifest" - <<<"$files" | remove # an earlier version's
+	install -D -m 644 /dev/stdin "$root/$manifest" <<<"$files"
 	while read -r file; do
-		install -D -m "$(stat -c %a "$tree/$file")" "$tree/$file" "$root/$file"
-	done <"$root/$manifest"
+		# By a rename, as a running submitd may need crs_run at any moment.
+		install -D -m "$(stat -c %a "$tree/$file")" "$tree/$file" "$root/$file.new"
+		mv -fT "$root/$file.new" "$root/$file"
+	done <<<"$files"
 	echo "Installed in $root. With $PREFIX/bin on PATH, try: crsctl demo"
 	;;
 uninstall)
 	root=$DESTDIR$PREFIX
 	[[ -e $root/$manifest ]] || die "make install has put nothing in $root: give the PREFIX that it had"
-	remove
+	echo "$manifest" | cat "$root/$manifest" - | remove
 	;;
 dist)
 	nfpm=$(scripts/fetch.sh nfpm)/nfpm
@@ -71,9 +73,9 @@ dist)
 		tar -C "$tree" --owner=0 --group=0 --sort=name --transform "s|^|$name/|" -I "gzip -$level" -cf "dist/$name.tar.gz" bin share
 		echo "created tarball: dist/$name.tar.gz"
 		units /usr
-		for packager in deb rpm; do
+		for packager in $PACKAGES; do
 			sed "s|@ARCH@|$arch|; s|@VERSION@|$version|; s|@DEB@|$deb|; s|@LEVEL@|$level|" packaging/nfpm.yaml |
-				(cd "$tree" && "$nfpm" package --config - --packager $packager --target "$OLDPWD/dist")
+				(cd "$tree" && "$nfpm" package --config - --packager "$packager" --target "$OLDPWD/dist")
 		done
 	done
 	;;
