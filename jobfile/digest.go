@@ -23,7 +23,7 @@ func (d Digest) near(f File) Digest {
 
 // Digest identifies the whole description, however its file was named, ordered or spaced.
 func (j *Job) Digest() Digest {
-	e := j.work().text(j.Name).text(j.Queue).text(j.OnComplete).text(j.OnError).text(j.Notify)
+	e := make(encoding, 0, 1024).work(j).text(j.Name).text(j.Queue).text(j.OnComplete).text(j.OnError).text(j.Notify)
 	e = e.number(int64(j.MaxTries)).flag(j.AutoRemove)
 	r := j.Resources
 	e = e.number(int64(r.CPUs)).number(r.Memory).number(r.Disk).number(int64(r.TimeLimit))
@@ -65,14 +65,14 @@ func (j *Job) Digest() Digest {
 // Work identifies what the job computes: its commands, and the places of its inputs and outputs.
 // How it is run and where its logs go play no part. These digests are stored for ever, so their
 // encoding must never change.
-func (j *Job) Work() Digest { return j.work().sum() }
+func (j *Job) Work() Digest { return make(encoding, 0, 1024).work(j).sum() }
 
 // Key identifies the file's place. LOCAL, NFS and UNIX are three ways to reach the same places.
 // The key of a file that is InWorkDir means nothing outside its job.
 func (f File) Key() Digest { return make(encoding, 0, 256).place(f).sum().near(f) }
 
-func (j *Job) work() encoding {
-	e := make(encoding, 0, 1024).number(int64(len(j.Programs)))
+func (e encoding) work(j *Job) encoding {
+	e = e.number(int64(len(j.Programs)))
 	for _, p := range j.Programs {
 		e = e.text(p.Exec).words(p.Args).words(p.Env).indexes(p.Inputs).indexes(p.Outputs)
 	}

@@ -83,7 +83,7 @@ type outline struct {
 func (p *parser) open(h heading, line int) *section {
 	s := p.sections[h]
 	if s == nil {
-		s = &section{heading: h, line: line, entries: make([]entry, 0, 5)}
+		s = &section{heading: h, line: line, entries: make([]entry, 0, 3)}
 		p.sections[h] = s
 	}
 	return s

@@ -55,12 +55,12 @@ type reader struct {
 
 // readersOf returns the ids, in order, of the jobs that read one of the files and are in a state that counts.
 // It goes by path and not by key, because an index of paths grows at few places, and so keeps inserts fast.
-func readersOf(ctx context.Context, q sqlx.QueryerContext, files []jobfile.File, counts func(job.State) bool) ([]job.ID, error) {
+func readersOf(ctx context.Context, q sqlx.QueryerContext, files []place, counts func(job.State) bool) ([]job.ID, error) {
 	paths := make([]string, len(files))
 	for i, f := range files {
-		paths[i] = f.Path
+		paths[i] = f.path
 	}
-	paths, err := mayBeIn(ctx, q, "inputs", "path", paths, path.Dir)
+	paths, err := mayBeIn(ctx, q, "inputs", "path", paths, folderOf)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +70,7 @@ func readersOf(ctx context.Context, q sqlx.QueryerContext, files []jobfile.File,
 	}
 	keys := make(map[key]bool, len(files))
 	for _, f := range files {
-		keys[key(f.Key())] = true
+		keys[f.key] = true
 	}
 	var ids []job.ID
 	for _, r := range found {
@@ -82,9 +82,14 @@ func readersOf(ctx context.Context, q sqlx.QueryerContext, files []jobfile.File,
 	return slices.Compact(ids), nil
 }
 
+func folderOf(file string) string {
+	folder, _ := path.Split(file)
+	return folder
+}
+
 // walkDownstream visits, once each and a page at a time, the jobs that read the files,
 // then those that read their outputs, and so on. It passes only through states that count.
-func walkDownstream(ctx context.Context, q sqlx.QueryerContext, files []jobfile.File, counts func(job.State) bool,
+func walkDownstream(ctx context.Context, q sqlx.QueryerContext, files []place, counts func(job.State) bool,
 	visit func(map[job.ID]*jobfile.Job) error,
 ) error {
 	seen := map[job.ID]bool{}
@@ -100,7 +105,7 @@ func walkDownstream(ctx context.Context, q sqlx.QueryerContext, files []jobfile.
 				return err
 			}
 			for id, d := range descriptions {
-				seen[id], files = true, append(files, d.Outputs...)
+				seen[id], files = true, append(files, placesOf(d.Outputs)...)
 			}
 			if err := visit(descriptions); err != nil {
 				return err
@@ -114,7 +119,7 @@ func walkDownstream(ctx context.Context, q sqlx.QueryerContext, files []jobfile.
 // were not stale yet. They are the DONE ones, and those that have read their inputs and are on their way there.
 func (db *DB) MarkStale(ctx context.Context, files []jobfile.File) (jobs int, err error) {
 	hasRead := []job.State{job.Running, job.Exporting, job.Done}
-	err = walkDownstream(ctx, db.sql, files, func(s job.State) bool { return s.In(hasRead) }, func(made map[job.ID]*jobfile.Job) error {
+	err = walkDownstream(ctx, db.sql, placesOf(files), func(s job.State) bool { return s.In(hasRead) }, func(made map[job.ID]*jobfile.Job) error {
 		return db.write(ctx, func(t *tx) error {
 			page, err := t.load(slices.Sorted(maps.Keys(made)))
 			for _, j := range page {
@@ -130,7 +135,7 @@ func (db *DB) MarkStale(ctx context.Context, files []jobfile.File) (jobs int, er
 }
 
 // alertReaders has submitd look again at the waiting jobs that read files which are now to be written.
-func (t *tx) alertReaders(files []jobfile.File) error {
+func (t *tx) alertReaders(files []place) error {
 	ids, err := readersOf(t.ctx, t, files, func(s job.State) bool { return s.In(job.Waiting) })
 	t.news = append(t.news, ids...)
 	return err
@@ -141,10 +146,10 @@ func (t *tx) joinChains(entries []*Entry) error {
 	if err := checkCycles(t.ctx, t, entries); err != nil {
 		return err
 	}
-	var files []jobfile.File
+	var files []place
 	for _, e := range entries {
 		if e.isNew() {
-			files = append(files, e.outputFiles()...)
+			files = append(files, e.outputs...)
 		}
 	}
 	return t.alertReaders(files)
@@ -162,9 +167,9 @@ func (t *tx) alertDownstream() error {
 	if err != nil {
 		return err
 	}
-	var files []jobfile.File
+	var files []place
 	for _, d := range descriptions {
-		files = append(files, d.Outputs...)
+		files = append(files, placesOf(d.Outputs)...)
 	}
 	return t.alertReaders(files)
 }
@@ -174,7 +179,7 @@ func ReadAhead(entries []*Entry) bool {
 	later := map[key]bool{}
 	for _, e := range slices.Backward(entries) {
 		for _, f := range e.inputs {
-			if later[key(f.Key())] {
+			if later[f.key] {
 				return true
 			}
 		}

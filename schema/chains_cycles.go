@@ -16,11 +16,11 @@ import (
 // link is a job in a chain: a new entry, or an unfinished job in CRS.
 type link struct {
 	entry  *Entry // nil for a job in CRS
-	inputs []jobfile.File
+	inputs []place
 
 	seen, refused bool
-	depth         int          // its place in the search's trail, from 1, while it is there
-	via           jobfile.File // the input that the search is following
+	depth         int   // its place in the search's trail, from 1, while it is there
+	via           place // the input that the search is following
 }
 
 // chains is the jobs that could be on a cycle.
@@ -31,7 +31,7 @@ type chains struct {
 
 // checkCycles refuses the entries that would wait for themselves, through each other or through jobs in CRS.
 func checkCycles(ctx context.Context, q sqlx.QueryerContext, entries []*Entry) error {
-	c := chains{writers: map[key]*link{}}
+	c := chains{writers: make(map[key]*link, len(entries))}
 	var links []*link
 	for _, e := range entries {
 		if e.isNew() && len(e.inputs) > 0 && len(e.outputs) > 0 {
@@ -55,13 +55,13 @@ func checkCycles(ctx context.Context, q sqlx.QueryerContext, entries []*Entry) e
 
 // addJobs takes in the unfinished jobs downstream of new ones.
 func (c *chains) addJobs(ctx context.Context, q sqlx.QueryerContext, links []*link) error {
-	var outputs []jobfile.File
+	var outputs []place
 	for _, l := range links {
-		outputs = append(outputs, l.entry.outputFiles()...)
+		outputs = append(outputs, l.entry.outputs...)
 	}
 	return walkDownstream(ctx, q, outputs, func(s job.State) bool { return s != job.Done }, func(jobs map[job.ID]*jobfile.Job) error {
 		for d := range maps.Values(jobs) {
-			l := &link{inputs: d.Inputs}
+			l := &link{inputs: placesOf(d.Inputs)}
 			for _, f := range d.Outputs {
 				if k := key(f.Key()); c.writers[k] == nil {
 					c.writers[k] = l
@@ -80,7 +80,7 @@ func (c *chains) search(l *link) {
 	c.trail = append(c.trail, l)
 	l.seen, l.depth = true, len(c.trail)
 	for _, l.via = range l.inputs {
-		switch w := c.writers[key(l.via.Key())]; {
+		switch w := c.writers[l.via.key]; {
 		case w == nil || w == l:
 		case w.depth > 0:
 			refuseCycle(c.trail[w.depth-1:])
@@ -103,21 +103,13 @@ func refuseCycle(cycle []*link) {
 		}
 		var names []string
 		for step := range min(len(cycle), most) {
-			names = append(names, fmt.Sprintf("%q", cycle[(i+step)%len(cycle)].via.Path))
+			names = append(names, fmt.Sprintf("%q", cycle[(i+step)%len(cycle)].via.path))
 		}
 		if len(cycle) > most {
 			names = append(names, fmt.Sprintf("%d more", len(cycle)-most))
 		}
 		l.refused = true
-		l.entry.faultf(l.via.Line, "the job would wait for itself: it reads %s, which it writes; change an input or an output",
+		l.entry.faultf(int(l.via.line), "the job would wait for itself: it reads %s, which it writes; change an input or an output",
 			strings.Join(names, ", made from "))
 	}
-}
-
-func (e *Entry) outputFiles() []jobfile.File {
-	files := make([]jobfile.File, len(e.outputs))
-	for i, o := range e.outputs {
-		files[i] = jobfile.File{Store: o.store, Path: o.path}
-	}
-	return files
 }

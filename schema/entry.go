@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"crs/internal/job"
 	"crs/jobfile"
@@ -35,16 +36,29 @@ type Entry struct {
 	priority int
 	cpus     int
 	memory   int64
-	inputs   []jobfile.File
-	outputs  []output
-	streams  []output // stdout and stderr, with the number of their program
-	twin     *Entry   // the identical entry that comes earlier in the batch
+	inputs   []place
+	outputs  []place
+	streams  []place // stdout and stderr, with the number of their program
+	twin     *Entry  // the identical entry that comes earlier in the batch
 }
 
-type output struct {
+// place is one of a job's files.
+type place struct {
 	key         key
 	n, line     int32
 	store, path string
+}
+
+func placeOf(n int, f jobfile.File) place {
+	return place{key(f.Key()), int32(n), int32(f.Line), strings.Clone(f.Store), f.Path}
+}
+
+func placesOf(files []jobfile.File) []place {
+	places := make([]place, len(files))
+	for n, f := range files {
+		places[n] = placeOf(n, f)
+	}
+	return places
 }
 
 // NewEntry packs the job that was read from file.
@@ -53,15 +67,21 @@ func NewEntry(file string, j *jobfile.Job) (*Entry, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The job's texts are parts of its file's, which would otherwise stay in memory with the whole batch.
+	own := strings.Clone
 	e := &Entry{
-		File: file, Name: cmp.Or(j.Name, clip(filepath.Base(file), maxName)), Queue: j.Queue,
-		owner: cmp.Or(j.Owner, j.Inserter), project: j.Project, host: j.Host, top: j.Top,
-		body: string(body), digest: key(j.Digest()), ownName: j.Name, nameLine: j.NameLine,
-		priority: cmp.Or(j.Priority, jobfile.DefaultPriority), cpus: max(j.Resources.CPUs, 1), memory: j.Resources.Memory, inputs: j.Inputs,
+		File: file, Queue: own(j.Queue), owner: own(cmp.Or(j.Owner, j.Inserter)), project: own(j.Project), host: own(j.Host), top: j.Top,
+		body: string(body), digest: key(j.Digest()), ownName: own(j.Name), nameLine: j.NameLine,
+		priority: cmp.Or(j.Priority, jobfile.DefaultPriority), cpus: max(j.Resources.CPUs, 1), memory: j.Resources.Memory,
+		inputs: make([]place, len(j.Inputs)), outputs: make([]place, 0, len(j.Outputs)),
+	}
+	e.Name = cmp.Or(e.ownName, clip(filepath.Base(file), maxName))
+	for n, f := range j.Inputs {
+		e.inputs[n] = placeOf(n, f)
 	}
 	for n, f := range j.Outputs {
 		if !f.InWorkDir() {
-			e.outputs = append(e.outputs, output{key(f.Key()), int32(n), int32(f.Line), f.Store, f.Path})
+			e.outputs = append(e.outputs, placeOf(n, f))
 		}
 	}
 	for n, p := range j.Programs {
@@ -70,7 +90,7 @@ func NewEntry(file string, j *jobfile.Job) (*Entry, error) {
 				path += ".gz"
 			}
 			if path != "" {
-				e.streams = append(e.streams, output{key: keyOf(jobfile.Local, path), n: int32(n)})
+				e.streams = append(e.streams, place{key: keyOf(jobfile.Local, path), n: int32(n)})
 			}
 		}
 	}

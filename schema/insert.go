@@ -36,7 +36,7 @@ func (t *tx) create(entries []*Entry, state job.State) error {
 		jobs = append(jobs, row{e.ID, e.Name, e.Queue, e.production, e.owner, e.project, e.host, e.top, e.priority, e.cpus, e.memory, e.State, t.now, t.now})
 		descriptions = append(descriptions, row{e.ID, e.digest, e.identity(), e.body})
 		for n, f := range e.inputs {
-			inputs = append(inputs, row{e.ID, n, f.Store, f.Path})
+			inputs = append(inputs, row{e.ID, n, f.store, f.path})
 		}
 		t.counts[group{production: e.production, queue: e.Queue, owner: e.owner, state: e.State}]++
 		t.record(e.ID, Change{job.Created, 0, t.now})

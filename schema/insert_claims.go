@@ -19,7 +19,7 @@ func claimsOf(entries []*Entry, last job.ID) []row {
 			claims = append(claims, claim{o.key, last + job.ID(i+1)})
 		}
 	}
-	slices.SortStableFunc(claims, func(a, b claim) int { return bytes.Compare(a.key[:], b.key[:]) })
+	slices.SortFunc(claims, func(a, b claim) int { return bytes.Compare(a.key[:], b.key[:]) })
 	rows := make([]row, len(claims))
 	for i := range claims {
 		rows[i] = row{claims[i].key[:], int64(claims[i].id)}

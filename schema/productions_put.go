@@ -20,7 +20,7 @@ type RowEntry struct {
 	// Skipped says that nothing was done, as the row has changed since, or the farm still has its job.
 	Skipped bool
 
-	work key
+	description *jobfile.Job
 }
 
 // NewRowEntry packs a row's job, which is to start as QUEUED, CREATED or ONHOLD. A Recorded row has none.
@@ -33,7 +33,7 @@ func NewRowEntry(production, template string, j *jobfile.Job, start job.State) (
 		return nil, err
 	}
 	e.production, e.start = production, start
-	return &RowEntry{Entry: e, work: key(j.Work())}, nil
+	return &RowEntry{Entry: e, description: j}, nil
 }
 
 // CheckRows finds the conflicts of a page of new rows with the jobs in CRS. It changes nothing in the database.
@@ -182,14 +182,14 @@ func (t *tx) releaseRows(production string, rows []*RowEntry) error {
 
 // inherit makes what a row's earlier job wrote its new job's own, to replace or delete.
 func (t *tx) inherit(r *RowEntry) error {
-	if r.Was == nil || r.Was.Job == r.ID || r.Was.Present && r.Was.Attempt == 0 {
+	if r.Was == nil || r.start == Recorded || r.Was.Job == r.ID || r.Was.Present && r.Was.Attempt == 0 {
 		return nil
 	}
 	keys := make([]key, len(r.outputs))
 	for i, o := range r.outputs {
 		keys[i] = o.key
 	}
-	_, err := execIn(t, `UPDATE ledger SET work = ?, job_id = ? WHERE job_id = ? AND file_key IN (...)`, keys, r.work, r.ID, r.Was.Job)
+	_, err := execIn(t, `UPDATE ledger SET work = ?, job_id = ? WHERE job_id = ? AND file_key IN (...)`, keys, key(r.description.Work()), r.ID, r.Was.Job)
 	return err
 }
 
