@@ -52,7 +52,11 @@ func (db *DB) Destroy(ctx context.Context, s Selector, observe Observer) error {
 }
 
 func (db *DB) inPages(ctx context.Context, s Selector, observe Observer, act func(*tx, []Job) (changed, skipped []Job, _ error)) error {
-	for pages := s.pager(); !pages.done(); {
+	pages, err := db.pager(ctx, s)
+	if err != nil {
+		return err
+	}
+	for !pages.done() {
 		var changed, skipped []Job
 		err := db.write(ctx, func(t *tx) error {
 			page, err := pages.next(ctx, t, len(jobColumns))

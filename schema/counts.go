@@ -2,50 +2,65 @@ package schema
 
 import (
 	"context"
-	"slices"
-	"strings"
+	"fmt"
 
 	"github.com/jmoiron/sqlx"
 
 	"crs/internal/job"
 )
 
-// group is the jobs that one row of the counts table stands for. Its columns are named as in the jobs table.
+// group is the jobs that one row of the counts table stands for. Its other columns are named as in the jobs table.
 type group struct {
 	production, queue, owner string
 	state                    job.State
 	code                     job.Code
 	stale                    bool
+	stretch                  job.ID // the first id of one
 }
 
-const groupColumns = "production, queue, owner, state, error_code, stale"
+// stretchSize is how many ids in a row are counted together. The counts thus tell where to look for a group's jobs,
+// which an index for each column would do at a cost to every insert.
+const stretchSize = 8192
 
-func groupOf(j *Job) group { return group{j.Production, j.Queue, j.Owner, j.State, j.Code, j.Stale} }
+const jobGroup = "production, queue, owner, state, error_code, stale"
+
+func stretchOf(id job.ID) job.ID { return id - id%stretchSize }
+
+func groupOf(j *Job) group {
+	return group{j.Production, j.Queue, j.Owner, j.State, j.Code, j.Stale, stretchOf(j.ID)}
+}
 
 func (t *tx) writeCounts() error {
-	defer clear(t.counts)
+	var rows []row
 	for g, n := range t.counts {
-		if err := t.add("counts", groupColumns, row{g.production, g.queue, g.owner, g.state, g.code, g.stale}, n); err != nil {
-			return err
+		if n != 0 {
+			rows = append(rows, row{g.production, g.queue, g.owner, g.state, g.code, g.stale, g.stretch, n})
 		}
 	}
-	return nil
+	clear(t.counts)
+	return t.add(`counts (`+jobGroup+`, stretch, n)`, rows...)
 }
 
-// add adds to the column n of the row that has these values in the columns of its key, or makes that row.
-func (t *tx) add(table, columns string, values row, n int) error {
-	if n == 0 {
-		return nil
+// add inserts rows into a table of counts. Where one has the key of an earlier one, its n is added to that.
+func (t *tx) add(table string, rows ...row) error {
+	return t.insertWith(`INSERT INTO `+table, rows, t.db.orAdd())
+}
+
+// narrowed is conditions, confined to the stretches in which the counts have jobs for the selector.
+func (s Selector) narrowed(ctx context.Context, q sqlx.QueryerContext) ([]condition, error) {
+	whole := Selector{States: s.States, Queues: s.Queues, Productions: s.Productions, Owners: s.Owners, Codes: s.Codes, Stale: s.Stale}
+	if len(s.IDs) > 0 || len(s.Queues)+len(s.Productions)+len(s.Owners)+len(s.Codes) == 0 && !s.Stale {
+		return s.conditions(), nil
 	}
-	where := strings.ReplaceAll(columns, ",", " = ? AND") + " = ?"
-	result, err := t.ExecContext(t.ctx, `UPDATE `+table+` SET n = n + ? WHERE `+where, slices.Concat(row{n}, values)...)
-	if err != nil {
-		return err
+	var stretches []Range
+	groups, jobs := whole.conditions()[0], s.conditions()[0]
+	query := fmt.Sprintf(`SELECT DISTINCT stretch AS first, stretch + %d AS last FROM counts WHERE n > 0 AND %s`, stretchSize-1, groups.sql)
+	err := sqlx.SelectContext(ctx, q, &stretches, query, groups.args...)
+	var conditions []condition
+	for _, r := range merge(stretches) {
+		conditions = append(conditions, condition{jobs.sql + " AND " + r.term(), jobs.args})
 	}
-	if matched, err := result.RowsAffected(); err != nil || matched > 0 {
-		return err
-	}
-	return t.insert(`INSERT INTO `+table+` (`+columns+`, n)`, []row{append(values, n)})
+	return conditions, err
 }
 
 // Count counts the selected jobs by state.
@@ -85,41 +100,4 @@ func countBy[K comparable](ctx context.Context, q sqlx.QueryerContext, column st
 		}
 	}
 	return counts, nil
-}
-
-// counters has each table of counts, with the columns of its key and a query for what it counts.
-var counters = []struct{ table, columns, counted string }{
-	{"counts", groupColumns, `SELECT ` + groupColumns + `, 1 AS n FROM jobs`},
-	{"jobless_rows", "production, state", `
-		SELECT r.production, last_state AS state, 1 AS n FROM production_rows r WHERE NOT EXISTS (SELECT 1 FROM jobs WHERE id = r.job_id)`},
-}
-
-// Miscounted reports whether the counts differ from the jobs and rows themselves, as they do after a change by hand.
-func (db *DB) Miscounted(ctx context.Context) (wrong bool, err error) {
-	for _, c := range counters {
-		err = db.sql.GetContext(ctx, &wrong, `SELECT EXISTS (SELECT 1 FROM (
-			SELECT `+c.columns+`, SUM(n) AS n FROM (`+c.counted+`) AS counted GROUP BY `+c.columns+` UNION ALL SELECT `+c.columns+`, -n FROM `+c.table+`
-		) AS both_ways GROUP BY `+c.columns+` HAVING SUM(n) <> 0)`)
-		if wrong || err != nil {
-			break
-		}
-	}
-	return wrong, err
-}
-
-// Recount makes the counts anew. Other writers wait while it reads every job.
-func (db *DB) Recount(ctx context.Context) error {
-	return db.write(ctx, func(t *tx) error {
-		for _, c := range counters {
-			if err := t.exec(`DELETE FROM ` + c.table); err != nil {
-				return err
-			}
-			err := t.exec(`INSERT INTO ` + c.table + ` (` + c.columns + `, n)
-				SELECT ` + c.columns + `, SUM(n) FROM (` + c.counted + `) AS counted GROUP BY ` + c.columns)
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	})
 }

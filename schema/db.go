@@ -36,6 +36,8 @@ type dialect interface {
 	name() string
 	// forUpdate ends a SELECT that locks its rows.
 	forUpdate() string
+	// orAdd ends an INSERT that adds to the column n of a row that is there already.
+	orAdd() string
 	// tryLock takes a named lock that ends with this process, or returns errLocked.
 	tryLock(ctx context.Context, name string) (lock, error)
 }

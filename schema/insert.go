@@ -38,7 +38,7 @@ func (t *tx) create(entries []*Entry, state job.State) error {
 		for n, f := range e.inputs {
 			inputs = append(inputs, row{e.ID, n, f.store, f.path})
 		}
-		t.counts[group{production: e.production, queue: e.Queue, owner: e.owner, state: e.State}]++
+		t.counts[group{production: e.production, queue: e.Queue, owner: e.owner, state: e.State, stretch: stretchOf(e.ID)}]++
 		t.record(e.ID, Change{job.Created, 0, t.now})
 		if e.State != job.Created {
 			t.record(e.ID, Change{e.State, 0, t.now})

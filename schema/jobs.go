@@ -83,7 +83,12 @@ func (db *DB) BriefJobs(ctx context.Context, s Selector) iter.Seq2[[]Job, error]
 
 func (db *DB) pages(ctx context.Context, s Selector, columns int) iter.Seq2[[]Job, error] {
 	return func(yield func([]Job, error) bool) {
-		for pages := s.pager(); !pages.done(); {
+		pages, err := db.pager(ctx, s)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		for !pages.done() {
 			page, err := pages.next(ctx, db.sql, columns)
 			if (len(page) > 0 || err != nil) && (!yield(page, err) || err != nil) {
 				return

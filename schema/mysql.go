@@ -66,6 +66,7 @@ func openMySQL(dsn string) (*DB, error) {
 
 func (mysqlDialect) name() string      { return "mysql" }
 func (mysqlDialect) forUpdate() string { return " FOR UPDATE" }
+func (mysqlDialect) orAdd() string     { return " ON DUPLICATE KEY UPDATE n = n + VALUES(n)" }
 
 // lockName makes a lock, which is the whole server's, belong to one database.
 const lockName = `LEFT(SHA2(CONCAT(DATABASE(), '.', ?), 256), 64)`

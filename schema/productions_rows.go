@@ -104,12 +104,13 @@ func withoutJob(s job.State) job.State {
 }
 
 func (t *tx) countJobless(gains map[joblessRows]int) error {
-	for rows, n := range gains {
-		if err := t.add("jobless_rows", "production, state", row{rows.production, rows.state}, n); err != nil {
-			return err
+	var rows []row
+	for g, n := range gains {
+		if n != 0 {
+			rows = append(rows, row{g.production, g.state, n})
 		}
 	}
-	return nil
+	return t.add(`jobless_rows (production, state, n)`, rows...)
 }
 
 // leaveRows has the rows of jobs that are about to go remember how those ended.

@@ -26,7 +26,7 @@ func (t *tx) countFinishes(jobs []*Job) error {
 		}
 	}
 	for name, n := range done {
-		if err := t.add("finishes", "production, minute", row{name, minuteOf(t.now.Time)}, n); err != nil {
+		if err := t.add(`finishes (production, minute, n)`, row{name, minuteOf(t.now.Time), n}); err != nil {
 			return err
 		}
 	}

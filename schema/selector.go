@@ -30,6 +30,8 @@ type Selector struct {
 // Range is the ids from First to Last, inclusive.
 type Range struct{ First, Last job.ID }
 
+func (r Range) term() string { return fmt.Sprintf("id BETWEEN %d AND %d", r.First, r.Last) }
+
 // Ranges covers ids with as few ranges as it can.
 func Ranges(ids []job.ID) []Range {
 	ranges := make([]Range, len(ids))
@@ -79,7 +81,7 @@ func (s Selector) conditions() []condition {
 	for ranges := range slices.Chunk(merge(s.IDs), 200) {
 		terms := make([]string, len(ranges))
 		for i, r := range ranges {
-			terms[i] = fmt.Sprintf("id BETWEEN %d AND %d", r.First, r.Last)
+			terms[i] = r.term()
 		}
 		// IS TRUE keeps the server off other indexes, by which it might read a million jobs to find two.
 		conditions = append(conditions, condition{"(" + c.sql + ") IS TRUE AND (" + strings.Join(terms, " OR ") + ")", c.args})
@@ -110,7 +112,10 @@ type pager struct {
 	after      job.ID
 }
 
-func (s Selector) pager() *pager { return &pager{conditions: s.conditions()} }
+func (db *DB) pager(ctx context.Context, s Selector) (*pager, error) {
+	conditions, err := s.narrowed(ctx, db.sql)
+	return &pager{conditions: conditions}, err
+}
 
 func (p *pager) done() bool { return len(p.conditions) == 0 }
 

@@ -64,6 +64,7 @@ func (db *DB) Explain(err error) error {
 
 func (sqliteDialect) name() string      { return "sqlite3" }
 func (sqliteDialect) forUpdate() string { return "" }
+func (sqliteDialect) orAdd() string     { return " ON CONFLICT DO UPDATE SET n = n + excluded.n" }
 
 func (d sqliteDialect) tryLock(_ context.Context, name string) (lock, error) {
 	file := flock.New(d.file + "-" + name + ".lock")

@@ -76,7 +76,9 @@ func execIn[T comparable](t *tx, query string, list []T, args ...any) (matched i
 
 // insert adds rows with few statements, each well below the servers' limits on size.
 // Its head is a statement up to the word VALUES.
-func (t *tx) insert(head string, rows []row) error {
+func (t *tx) insert(head string, rows []row) error { return t.insertWith(head, rows, "") }
+
+func (t *tx) insertWith(head string, rows []row, tail string) error {
 	const maxRows, maxBytes = 200, 1 << 20
 	var args row
 	for len(rows) > 0 {
@@ -89,7 +91,7 @@ func (t *tx) insert(head string, rows []row) error {
 				}
 			}
 		}
-		statement := head + " VALUES " + strings.Repeat(",("+marks(len(rows[0]))+")", n)[1:]
+		statement := head + " VALUES " + strings.Repeat(",("+marks(len(rows[0]))+")", n)[1:] + tail
 		run := t.exec
 		if n == maxRows {
 			run = t.execPrepared

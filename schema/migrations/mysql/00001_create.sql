@@ -55,8 +55,7 @@ CREATE TABLE IF NOT EXISTS jobs (
     error_kind VARBINARY(16) NOT NULL DEFAULT '',
     created_at BIGINT NOT NULL,
     changed_at BIGINT NOT NULL,
-    KEY jobs_by_state (state),
-    KEY jobs_by_production (production)
+    KEY jobs_by_state (state)
 ) ENGINE = InnoDB;
 
 -- How many jobs have each of these values. Every transaction keeps it, so that no summary reads the jobs.
@@ -67,8 +66,9 @@ CREATE TABLE IF NOT EXISTS counts (
     state      VARBINARY(16) NOT NULL,
     error_code INT NOT NULL,
     stale      BOOLEAN NOT NULL,
+    stretch    BIGINT NOT NULL,          -- id - id % 8192
     n          BIGINT NOT NULL,
-    PRIMARY KEY (production, queue, owner, state, error_code, stale)
+    PRIMARY KEY (production, queue, owner, state, error_code, stale, stretch)
 ) ENGINE = InnoDB;
 
 CREATE TABLE IF NOT EXISTS descriptions (

@@ -56,7 +56,6 @@ CREATE TABLE IF NOT EXISTS jobs (
     changed_at INTEGER NOT NULL
 );
 CREATE INDEX IF NOT EXISTS jobs_by_state ON jobs (state);
-CREATE INDEX IF NOT EXISTS jobs_by_production ON jobs (production);
 
 CREATE TABLE IF NOT EXISTS counts (
     production TEXT NOT NULL,
@@ -65,8 +64,9 @@ CREATE TABLE IF NOT EXISTS counts (
     state      TEXT NOT NULL,
     error_code INTEGER NOT NULL,
     stale      INTEGER NOT NULL,
+    stretch    INTEGER NOT NULL,
     n          INTEGER NOT NULL,
-    PRIMARY KEY (production, queue, owner, state, error_code, stale)
+    PRIMARY KEY (production, queue, owner, state, error_code, stale, stretch)
 ) WITHOUT ROWID;
 
 CREATE TABLE IF NOT EXISTS descriptions (
