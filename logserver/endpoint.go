@@ -51,7 +51,7 @@ func Listen(stateDir, listen, advertise string) (*Server, error) {
 	if unlessMissing(err) != nil {
 		return nil, err
 	}
-	listener, err := bind(listen, last.Port)
+	listener, err := Bind(listen, last.Port)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,8 @@ func Listen(stateDir, listen, advertise string) (*Server, error) {
 	})}, nil
 }
 
-func bind(listen, lastPort string) (net.Listener, error) {
+// Bind listens at an address. For port 0, it takes the last port again if that is free.
+func Bind(listen, lastPort string) (net.Listener, error) {
 	host, port, err := net.SplitHostPort(listen)
 	if err != nil {
 		return nil, fmt.Errorf("listen = %q is not HOST:PORT, such as \"127.0.0.1:0\": %w", listen, err)

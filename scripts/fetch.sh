@@ -2,7 +2,7 @@
 # Finds a service or tool that development needs, fetching it if it is missing,
 # and prints the folders to put in front of PATH. It needs no root.
 #
-#   scripts/fetch.sh condor|mariadb|mysql|openssh|ftp|dcap|smtp|xrootd|golangci-lint|nfpm
+#   scripts/fetch.sh condor|mariadb|mysql|openssh|ftp|dcap|smtp|xrootd|chromium|golangci-lint|nfpm
 #
 # What is on PATH comes first, unless CRS_FETCH=always. Downloads go to
 # $CRS_CACHE, which is not under $HOME because root's tests run as another user.
@@ -91,6 +91,11 @@ smtp)
 	cached smtp "install msmtp, with msmtpd on PATH" unpack msmtp-mta
 	echo "$prefix/usr/bin:$prefix/usr/sbin"
 	;;
+chromium)
+	installed chromium
+	cached chromium "install Chromium, with chromium on PATH" unpack chromium chromium-common fonts-inter-variable fonts-dejavu-mono
+	echo "$prefix/usr/lib/chromium"
+	;;
 xrootd)
 	installed xrootd xrdcp xrdfs ip
 	cached xrootd "install XRootD's server and client, with xrootd, xrdcp, xrdfs and iproute2's ip on PATH" \
@@ -109,6 +114,6 @@ nfpm)
 	echo "$prefix"
 	;;
 *)
-	die "usage: $0 condor|mariadb|mysql|openssh|ftp|dcap|smtp|xrootd|golangci-lint|nfpm" 2
+	die "usage: $0 condor|mariadb|mysql|openssh|ftp|dcap|smtp|xrootd|chromium|golangci-lint|nfpm" 2
 	;;
 esac

@@ -41,16 +41,16 @@ done
 
 # Point each program at the loader and libraries that came with it.
 loader=$(find "$prefix"/usr/lib/*-linux-gnu/ -maxdepth 1 -name 'ld-linux*')
-search=$(dirname "$loader"):$prefix/usr/lib
+search=$(dirname "$loader"):$(dirname "$loader")/pulseaudio:$prefix/usr/lib
 mv "$prefix/usr/bin/patchelf" "$work"
 patchelf() { "$loader" --library-path "$search" "$work/patchelf" "$@"; }
-find "$prefix/usr" -type f \( -path '*bin/*' -o -path '*/libexec/*' -o -path '*/lib/openssh/*' \) | while read -r program; do
+find "$prefix/usr" -type f \( -path '*bin/*' -o -path '*/libexec/*' -o -path '*/lib/openssh/*' -o -path '*/lib/chromium/chrom*' \) | while read -r program; do
 	patchelf --print-interpreter "$program" &>/dev/null || continue
 	patchelf --set-interpreter "$loader" "$program"
 	patchelf --remove-rpath "$program"
 	patchelf --force-rpath --set-rpath "$search" "$program"
 done
 # A library's own search path would hide the program's.
-find "$prefix/usr/lib" -maxdepth 1 -type f -name '*.so*' | while read -r library; do
+find "$prefix/usr/lib" -type f -name '*.so*' \( ! -path "$prefix/usr/lib/*/*" -o -name 'libpulse*' \) | while read -r library; do
 	patchelf --remove-rpath "$library"
 done

@@ -147,6 +147,7 @@ func (s *scheduler) close(ctx context.Context, outcomes []schema.Outcome, litter
 			}
 		}
 	}
+	s.countFinished(outcomes)
 	s.callbacks.due = true
 	s.sweep(litter)
 	s.start(func(context.Context) func() error {

@@ -22,6 +22,7 @@ type Config struct {
 	Retry     Retry     `toml:"retry"`
 	Insert    Insert    `toml:"insert"`
 	Mail      Mail      `toml:"mail"`
+	Monitor   Monitor   `toml:"monitor"`
 	// Stores has the built-in stores too. Its names are in upper case.
 	Stores map[string]storage.Config `toml:"store"`
 }
@@ -51,6 +52,12 @@ const (
 type Logserver struct {
 	Listen    string `toml:"listen"`
 	Advertise string `toml:"advertise"`
+}
+
+// Monitor is the [monitor] table.
+type Monitor struct {
+	Listen string   `toml:"listen"`
+	Names  []string `toml:"names"`
 }
 
 // Staging is the [staging] table.
@@ -115,6 +122,7 @@ func defaults(home Home) *Config {
 		Retry:     defaultRetry,
 		Insert:    Insert{NameCheckTimeLimit: Duration{Duration: time.Minute}},
 		Mail:      defaultMail(),
+		Monitor:   Monitor{Listen: "127.0.0.1:0"},
 	}
 }
 

@@ -60,4 +60,7 @@ func (h Home) Farm() string { return h.join("farm") }
 // Logserver holds logserver's certificate and address.
 func (h Home) Logserver() string { return h.join("logserver") }
 
+// Monitor holds the monitor's address and tokens, and the job files that were pasted into it.
+func (h Home) Monitor() string { return h.join("monitor") }
+
 func (h Home) join(name string) string { return filepath.Join(string(h), name) }

@@ -126,4 +126,7 @@ func (c *Config) check(s *source) {
 	require(c.Logs.Keep.Duration > 0, "logs.keep", positive)
 	require(c.Insert.NameCheckTimeLimit.Duration > 0, "insert.name_check_time_limit", positive)
 	c.Mail.check(require)
+	_, _, listenErr = net.SplitHostPort(c.Monitor.Listen)
+	require(listenErr == nil, "monitor.listen", `an address and a port, such as "127.0.0.1:9630"`)
+	require(!strings.ContainsAny(strings.Join(c.Monitor.Names, ""), ":/"), "monitor.names", `host names alone, such as ["crs.example.org"]`)
 }

@@ -1,4 +1,4 @@
-// Package daemon is the life of submitd and logserver: Command is the inside
+// Package daemon is the life of submitd, logserver and the monitor: Command is the inside
 // of one, and Start, Stop and Status are what crsctl does to it.
 package daemon
 
@@ -18,14 +18,23 @@ import (
 	"crs/internal/config"
 )
 
-// Name is a daemon's name, and that of its program, its log and its pid file.
+// Name is a daemon's name, and that of its log and its pid file.
 type Name string
 
 // The daemons.
 const (
 	Logserver Name = "logserver"
 	Submitd   Name = "submitd"
+	Monitor   Name = "monitor" // optional, and so not one of All
 )
+
+// program is the name of the daemon's program, which has to be unmistakable on PATH.
+func (n Name) program() string {
+	if n == Monitor {
+		return "crs_monitor"
+	}
+	return string(n)
+}
 
 // All lists the daemons in the order that they start: submitd tells each attempt where logserver is.
 var All = []Name{Logserver, Submitd}
@@ -33,6 +42,7 @@ var All = []Name{Logserver, Submitd}
 // What each daemon does, for its help and its man page.
 const (
 	LogserverSummary = "Take live logs and states from running jobs"
+	MonitorSummary   = "Serve the web monitor and Prometheus metrics"
 	SubmitdSummary   = "Stage the inputs of jobs and run them on the farm"
 )
 
@@ -51,13 +61,13 @@ const watchFlag = "watch"
 func (n Name) Command(summary string, service Service) *cobra.Command {
 	var detached, watch bool
 	cmd := &cobra.Command{
-		Use:   string(n),
+		Use:   n.program(),
 		Short: summary,
 		Long: fmt.Sprintf(`%s.
 
 It serves the installation in $CRS_HOME (default ~/crs) in the foreground until it
 is interrupted, and logs to standard error and to logs/%s.log there.`, summary, n),
-		Example: fmt.Sprintf("  crsctl %[1]s start    # the usual way, in the background\n  CRS_HOME=/data/crs %[1]s", n),
+		Example: fmt.Sprintf("  crsctl %s start    # the usual way, in the background\n  CRS_HOME=/data/crs %s", n, n.program()),
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if watch {

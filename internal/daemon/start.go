@@ -20,7 +20,7 @@ import (
 // it runs already, and returns once the daemon is ready and has a watcher. If ctx
 // ends first, the daemon carries on starting.
 func (n Name) Start(ctx context.Context, home config.Home, bin string) (status Status, started bool, err error) {
-	program := filepath.Join(bin, string(n))
+	program := filepath.Join(bin, n.program())
 	status, child, err := n.launch(ctx, home, program)
 	if err != nil || status.Foreground {
 		return status, false, err
@@ -49,7 +49,7 @@ func (n Name) launch(ctx context.Context, home config.Home, program string, args
 	if status, err = n.settled(ctx, home); err != nil || status.State == Running {
 		return status, child, err
 	}
-	if reason := strings.TrimPrefix(strings.TrimSpace(said), string(n)+": "); reason != "" {
+	if reason := strings.TrimPrefix(strings.TrimSpace(said), n.program()+": "); reason != "" {
 		return status, child, fmt.Errorf("%s did not start: %s", n, reason)
 	}
 	return status, child, fmt.Errorf("%s ended as soon as it started; see %s", n, home.DaemonLog(string(n)))

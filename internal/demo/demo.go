@@ -47,7 +47,7 @@ func Run(ctx context.Context, bin string, jobs int, view View) (summary Summary,
 		return summary, err
 	}
 	view.Step("Starting the daemons (crsctl start)")
-	if err := s.start(ctx); err != nil {
+	if err := s.start(ctx, brisk); err != nil {
 		return summary, err
 	}
 	view.Step("Inserting the jobs into the queues low, default and high (crs_insert)")

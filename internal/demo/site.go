@@ -26,13 +26,14 @@ const (
 
 const settings = `[farm]
 backend = "local"
-slots = 8
+slots = %d
 
 [logserver]
 listen = "127.0.0.1:0"
 
 [staging]
 poll_interval = "200ms"
+window_files = %d
 
 [store.HPSS]
 hsi = %q
@@ -58,15 +59,23 @@ func (s *site) tape() string      { return filepath.Join(s.dir, "tape") }
 func (s *site) jobFiles() string  { return filepath.Join(s.dir, "jobs") }
 func (s *site) outputs() string   { return filepath.Join(s.dir, "reco") }
 
-func (s *site) start(ctx context.Context) (err error) {
-	options := tapesim.Options{Speed: 200, Drives: 4, FilesPerTape: filesPerTape, PurgeAfter: -1}
+// pace is how fast a site's farm and tape library work.
+type pace struct {
+	slots, window int
+	tapeSpeed     float64
+}
+
+var brisk = pace{slots: 8, window: 1500, tapeSpeed: 200}
+
+func (s *site) start(ctx context.Context, p pace) (err error) {
+	options := tapesim.Options{Speed: p.tapeSpeed, Drives: 4, FilesPerTape: filesPerTape, PurgeAfter: -1}
 	if s.library, err = tapesim.Start(s.tape(), filepath.Join(s.bin, "tapesim"), options); err != nil {
 		return err
 	}
 	if err := s.home().Create(); err != nil {
 		return err
 	}
-	if err := os.WriteFile(s.home().Config(), fmt.Appendf(nil, settings, s.library.HSI()), 0o600); err != nil {
+	if err := os.WriteFile(s.home().Config(), fmt.Appendf(nil, settings, p.slots, p.window, s.library.HSI()), 0o600); err != nil {
 		return err
 	}
 	_, err = s.command(ctx, "crsctl", "start")
@@ -95,7 +104,7 @@ func (s *site) command(ctx context.Context, name string, args ...string) (string
 // remove ends the daemons, then the jobs, which would outlive them, and deletes the folder.
 func (s *site) remove(ctx context.Context) error {
 	var failures []error
-	for _, name := range []daemon.Name{daemon.Submitd, daemon.Logserver} {
+	for _, name := range []daemon.Name{daemon.Monitor, daemon.Submitd, daemon.Logserver} {
 		_, err := name.Stop(ctx, s.home(), patience)
 		failures = append(failures, err)
 	}

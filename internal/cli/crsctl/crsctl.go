@@ -24,6 +24,7 @@ func Command() *cobra.Command {
   crsctl doctor             # what to fix`,
 	})
 	root.AddCommand(initCommand(), doctorCommand(), checkCommand(), planCommand(), hostCommand(), demoCommand())
+	root.AddCommand(monitorCommand())
 	for _, v := range verbs {
 		root.AddCommand(v.command(daemon.All))
 	}
@@ -71,8 +72,11 @@ func (v verb) command(daemons []daemon.Name) *cobra.Command {
 		Use: v.name, Short: v.short, Long: v.long, Example: v.example,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return v.run(cmd, withMonitor(daemons))
+			}
 			return v.run(cmd, slices.DeleteFunc(slices.Clone(daemons), func(name daemon.Name) bool {
-				return len(args) > 0 && !slices.Contains(args, string(name))
+				return !slices.Contains(args, string(name))
 			}))
 		},
 	}

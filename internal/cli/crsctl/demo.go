@@ -17,27 +17,35 @@ import (
 	"crs/internal/job"
 )
 
-const maxDemoJobs = 10000
+const maxDemoJobs, tourJobs = 10000, 1500
 
 func demoCommand() *cobra.Command {
 	var jobs int
+	var tour bool
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Run a small campaign from simulated tape, in a temporary folder",
 		Long: `Run a small campaign with the real commands and daemons, on the embedded database, the
 local farm and a simulated tape library. Each job stages a file of electron pairs and
 looks for J/psi decays in it; every output and log is then checked. It all happens in a
-temporary folder, never in your own $CRS_HOME, and nothing is left behind.`,
-		Example: "  crsctl demo\n  crsctl demo --jobs 2000",
+temporary folder, never in your own $CRS_HOME, and nothing is left behind.
+
+With --monitor, run slower productions in its place, with a few things gone wrong, print
+the address of the web monitor, and stay up until Ctrl-C.`,
+		Example: "  crsctl demo\n  crsctl demo --jobs 2000\n  crsctl demo --monitor",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if jobs < 1 || jobs > maxDemoJobs {
 				return cli.Usagef("--jobs must be from 1 to %d", maxDemoJobs)
 			}
-			return runDemo(cmd, jobs)
+			if tour && !cmd.Flags().Changed("jobs") {
+				jobs = tourJobs
+			}
+			return runDemo(cmd, jobs, tour)
 		},
 	}
 	cmd.Flags().IntVar(&jobs, "jobs", 300, "how many jobs to run")
+	cmd.Flags().BoolVar(&tour, "monitor", false, "stay up with the web monitor, for a look around")
 	cmd.AddCommand(&cobra.Command{
 		Use:    "reconstruct INPUT OUTPUT",
 		Hidden: true, // the demo's jobs run it
@@ -46,10 +54,11 @@ temporary folder, never in your own $CRS_HOME, and nothing is left behind.`,
 			return demo.Reconstruct(args[0], args[1], cmd.OutOrStdout())
 		},
 	})
-	return withJSON(cmd)
+	withJSON(cmd).MarkFlagsMutuallyExclusive("monitor", jsonFlag)
+	return cmd
 }
 
-func runDemo(cmd *cobra.Command, jobs int) error {
+func runDemo(cmd *cobra.Command, jobs int, tour bool) error {
 	bin, err := programs()
 	if err != nil {
 		return err
@@ -58,6 +67,11 @@ func runDemo(cmd *cobra.Command, jobs int) error {
 	ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	view := &demoView{out: cmd.ErrOrStderr(), jobs: jobs, live: cli.IsTerminal(os.Stderr)}
+	if tour {
+		return demo.Tour(ctx, bin, jobs, view, func(link, home string) {
+			fmt.Fprintf(cmd.OutOrStdout(), "\nOpen %s\nThe commands work on it with CRS_HOME=%s. Ctrl-C ends it, and removes it all.\n", link, cli.Safe(home))
+		})
+	}
 	summary, err := demo.Run(ctx, bin, jobs, view)
 	view.endBar()
 	if err != nil {

@@ -35,7 +35,7 @@ restarts it if it dies. Where there is no crs.toml, write one as crsctl init doe
 	stopVerb = verb{
 		name:  "stop",
 		short: "Stop the daemons; jobs keep running",
-		long: `Stop submitd and logserver, or the one that is named, and wait until they have gone.
+		long: `Stop submitd, logserver and the monitor, or the one that is named, and wait until they have gone.
 Jobs in the farm keep running, and are counted after the next start.`,
 		example: "  crsctl stop\n  crsctl logserver stop",
 		run:     change(stop),
@@ -54,6 +54,7 @@ a fault, or if submitd could not start again because the database is away.`,
 type changes struct {
 	Setup   setup    `json:"setup,omitzero"` // if crs.toml was written
 	Daemons []action `json:"daemons"`
+	Link    string   `json:"monitor,omitempty"` // its address, with the token
 }
 
 // action is what became of one daemon.
@@ -177,5 +178,8 @@ func (c changes) print(w io.Writer) {
 		default:
 			fmt.Fprintf(w, "%-10s already stopped\n", a.Name)
 		}
+	}
+	if c.Link != "" {
+		fmt.Fprintln(w, c.Link)
 	}
 }

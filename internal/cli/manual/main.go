@@ -41,6 +41,7 @@ func commands() []*cobra.Command {
 func programs() []*cobra.Command {
 	return append(commands(),
 		daemon.Submitd.Command(daemon.SubmitdSummary, nil), daemon.Logserver.Command(daemon.LogserverSummary, nil),
+		daemon.Monitor.Command(daemon.MonitorSummary, nil),
 		&cobra.Command{Use: "crs_run", Short: "Carry out one attempt of a job on a worker", Long: runner.Description})
 }
 

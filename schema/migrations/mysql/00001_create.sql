@@ -293,5 +293,15 @@ CREATE TABLE IF NOT EXISTS disk_choices (
     PRIMARY KEY (job_id, store)
 ) ENGINE = InnoDB;
 
+-- How many jobs were in each state, at times past. Each step has a ring of slots that overwrite one another.
+CREATE TABLE IF NOT EXISTS samples (
+    step     INT NOT NULL,  -- seconds
+    slot     INT NOT NULL,
+    taken_at BIGINT NOT NULL,
+    finished BIGINT NOT NULL,  -- the jobs that have run to DONE so far, with those that have left CRS
+    counts   BLOB NOT NULL,    -- by state, in JSON
+    PRIMARY KEY (step, slot)
+) ENGINE = InnoDB;
+
 INSERT IGNORE INTO queues (name, priority) VALUES ('low', -2), ('default', 0), ('high', 1.5);
 INSERT IGNORE INTO installation VALUES (1, LOWER(HEX(LEFT(UNHEX(SHA2(CONCAT(UUID(), RAND()), 256)), 8))), 0, 0, '');

@@ -270,5 +270,14 @@ CREATE TABLE IF NOT EXISTS disk_choices (
     PRIMARY KEY (job_id, store)
 ) WITHOUT ROWID;
 
+CREATE TABLE IF NOT EXISTS samples (
+    step     INTEGER NOT NULL,
+    slot     INTEGER NOT NULL,
+    taken_at INTEGER NOT NULL,
+    finished INTEGER NOT NULL,
+    counts   TEXT NOT NULL,
+    PRIMARY KEY (step, slot)
+) WITHOUT ROWID;
+
 INSERT OR IGNORE INTO queues (name, priority) VALUES ('low', -2), ('default', 0), ('high', 1.5);
 INSERT OR IGNORE INTO installation VALUES (1, lower(hex(randomblob(8))), 0, 0, '');
