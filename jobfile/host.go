@@ -9,11 +9,11 @@ import (
 // maxTop bounds the list of machines that goes with each attempt.
 const maxTop = 1000
 
-var machineName = regexp.MustCompile(`^\w[\w.-]{0,254}$`)
+var machineName = regexp.MustCompile(`^\w[\w.-]*$`)
 
 // MachineName checks the name of a machine, and returns it in lower case.
 func MachineName(text string) (string, error) {
-	if !machineName.MatchString(text) {
+	if len(text) > 255 || !machineName.MatchString(text) {
 		return "", errors.New("is not the name of one machine: use letters, digits, dots, dashes and underscores, as crsctl host lists it")
 	}
 	return strings.ToLower(text), nil

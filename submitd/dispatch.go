@@ -8,7 +8,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"crs/internal/config"
 	"crs/internal/job"
 	"crs/schema"
 )
@@ -18,8 +17,9 @@ func (s *scheduler) dispatch(ctx context.Context) error {
 	if !s.pool.counted() {
 		return nil // the first count of the farm's machines is still to come
 	}
-	ids := s.choose(s.health.allowance(maxSubmit, s.now))
+	ids := s.choose(s.health.allowance(s.nextBatchSize(), s.now))
 	if len(ids) > 0 {
+		s.pool.lastDispatch = s.now
 		s.health.dispatched(s.now)
 	}
 	begun, err := s.begin(ctx, ids)
@@ -145,26 +145,4 @@ func (s *scheduler) choose(most int) (ids []job.ID) {
 		demands[i].inFarm += t.cpus
 	}
 	return ids
-}
-
-// slotLimit is how many cores' worth of attempts the farm should have.
-func (s *scheduler) slotLimit() int {
-	total := s.pool.slots.Total
-	switch {
-	case s.cfg.Farm.Slots > 0:
-		return s.cfg.Farm.Slots
-	case s.cfg.Farm.Backend == config.Local:
-		return total
-	}
-	// Other users may hold much of the pool. Some jobs always wait beyond what can be had,
-	// to compete for more, and as HTCondor gives up a machine unless the next job is there.
-	ours := min(max(s.pool.room, s.running()), total)
-	return ours + max(8, ours/5)
-}
-
-func (s *scheduler) running() (cores int) {
-	for _, q := range s.queues {
-		cores += q.running
-	}
-	return cores
 }

@@ -42,6 +42,9 @@ type pool struct {
 	lastShared time.Time
 	horizon    horizon
 
+	lastDispatch time.Time
+	turnover     turnover
+
 	submit, release, remove, check, count, settle, steer lane
 }
 
@@ -145,6 +148,9 @@ func (s *scheduler) addAttempt(open schema.OpenAttempt) {
 
 func (s *scheduler) dropAttempt(a *attempt) {
 	s.disks.vacate(a.Job)
+	if a.started {
+		s.pool.turnover.add(a.cores, s.now)
+	}
 	s.pool.unstick(a)
 	s.pool.setWhere(a, false, a.machine)
 	a.setCores(0)

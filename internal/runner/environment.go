@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"os/user"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -38,6 +39,9 @@ func setDefault(name, value string) error {
 // a container, the uid and workDir. It asks getent because a static binary can't see LDAP.
 func account(ctx context.Context, workDir string) (name, home string) {
 	uid := strconv.Itoa(os.Getuid())
+	if u, err := user.LookupId(uid); err == nil {
+		return u.Username, u.HomeDir
+	}
 	entry, err := exec.CommandContext(ctx, "getent", "passwd", uid).Output()
 	if fields := strings.Split(string(entry), ":"); err == nil && len(fields) >= 7 {
 		return fields[0], fields[5]

@@ -1,0 +1,128 @@
+package system
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"crs/internal/control"
+	"crs/internal/daemon"
+	"crs/internal/job"
+	"crs/schema"
+)
+
+var (
+	waitingJobs = flag.Int("submitd.waiting", 1_000_000, "how many jobs wait in BenchmarkSubmitd")
+	runningJobs = flag.Int("submitd.running", 10_000, "how many run")
+	completions = flag.Int("submitd.completions", 20_000, "how many then end, as fast as submitd replaces them")
+	idleTime    = flag.Duration("submitd.idle", 30*time.Second, "for how long nothing changes; the farm is checked once in that time")
+)
+
+// BenchmarkSubmitd restarts submitd on a large backlog and a full scripted farm, leaves it alone, and then has jobs end.
+func BenchmarkSubmitd(b *testing.B) {
+	s := newSite(b, fmt.Sprintf("farm.check_interval = %q", *idleTime), fmt.Sprint("staging.window_files = ", *runningJobs))
+	farm := s.script(*runningJobs)
+	table := []byte("run,day,events\n")
+	for i := range *waitingJobs + *runningJobs {
+		table = fmt.Appendf(table, "st_physics_%08d,%03d,%d\n", i, i/5000, 1000+i%977)
+	}
+	s.write("runs.csv", string(table))
+	s.write("reco.job", recoTemplate)
+	began := time.Now()
+	s.run("crs_prod create reco reco.job runs.csv")
+	b.ReportMetric(time.Since(began).Seconds(), "fill-seconds")
+	db := s.database()
+
+	// tell does logserver's part: it records that the attempts which have started since its last call are RUNNING.
+	told := map[job.Attempt]bool{}
+	tell := func() (running int) {
+		attempts, _ := farm.state()
+		var steps []job.Progress
+		for i := len(attempts) - 1; i >= 0 && !told[attempts[i].attempt]; i-- {
+			told[attempts[i].attempt], steps = true, append(steps, attempts[i].steps(2)...)
+		}
+		if len(steps) > 0 {
+			s.must(db.Progress(b.Context(), steps))
+			s.must(control.Wake(s.home().Run()))
+		}
+		return len(attempts)
+	}
+	began = time.Now()
+	s.run("crsctl submitd start")
+	s.await("a full farm", 100*time.Millisecond, func() bool { return tell() == *runningJobs })
+	s.awaitBacklog()
+	b.ReportMetric(s.awaitCalm(s.process(daemon.Submitd)).Sub(began).Seconds(), "locate-seconds")
+	firstPeak := s.peakMB(s.process(daemon.Submitd))
+	s.run("crsctl submitd stop")
+
+	ended := farm.finish(1) // which leaves a slot to fill
+	farm.state()
+	began = time.Now()
+	s.run("crsctl submitd start")
+	submitd := s.process(daemon.Submitd)
+	b.ReportMetric(s.awaitSubmit(farm).Sub(began).Seconds(), "start-to-submit-seconds")
+	b.ReportMetric(s.awaitBacklog().Sub(began).Seconds(), "start-to-all-read-seconds")
+	cpu, _ := submitd.cpu()
+	b.ReportMetric(cpu, "start-cpu-seconds")
+	s.await("a full farm", 100*time.Millisecond, func() bool { return tell() == *runningJobs })
+	s.awaitCalm(submitd)
+
+	before, _ := submitd.cpu()
+	time.Sleep(*idleTime)
+	cpu, _ = submitd.cpu()
+	b.ReportMetric(100*(cpu-before)/idleTime.Seconds(), "idle-%-of-core")
+
+	began, before, total := time.Now(), cpu, ended+*completions
+	all := testbedCPU()
+	s.await("the ends of the jobs", 10*time.Millisecond, func() bool {
+		tell()
+		ended += farm.finish(min(total-ended, 1000))
+		return ended == total
+	})
+	seconds := s.await("the last DONE", 100*time.Millisecond, func() bool { return s.done(db) == total }).Sub(began).Seconds()
+	cpu, _ = submitd.cpu()
+	b.ReportMetric(float64(*completions)/seconds, "completions/s")
+	b.ReportMetric(1000*(cpu-before)/float64(*completions), "cpu-ms/completion")
+	used, _ := all.since()
+	b.ReportMetric(1000*used/float64(*completions), "with-database-cpu-ms/completion")
+	b.ReportMetric(max(firstPeak, s.peakMB(submitd)), "peak-MB")
+	b.ReportMetric(0, "ns/op")
+
+	s.await("a full farm", 100*time.Millisecond, func() bool { return tell() == *runningJobs })
+	counts, err := db.Count(b.Context(), schema.Selector{})
+	s.must(err)
+	if counts[job.Running] != *runningJobs || counts[job.Queued]+counts[job.Staging] != *waitingJobs-total {
+		b.Errorf("after %d completions the jobs are %v", total, counts)
+	}
+	s.run("crsctl submitd stop") // while the script still answers
+}
+
+func (s *site) awaitSubmit(farm *Script) (at time.Time) {
+	s.await("a submit", 5*time.Millisecond, func() bool {
+		_, at = farm.state()
+		return !at.IsZero()
+	})
+	return at
+}
+
+// awaitBacklog returns when the running submitd has read every job.
+func (s *site) awaitBacklog() time.Time {
+	return s.await("the reading of the backlog", 50*time.Millisecond, func() bool {
+		log, err := os.ReadFile(s.home().DaemonLog("submitd"))
+		s.must(err)
+		return strings.LastIndex(string(log), "serving ") > strings.LastIndex(string(log), "starting")
+	})
+}
+
+// awaitCalm returns when a process has used less than a twentieth of a core for two seconds.
+func (s *site) awaitCalm(p process) time.Time {
+	last := -1.0
+	return s.await("calm", 2*time.Second, func() bool {
+		before := last
+		last, _ = p.cpu()
+		return last-before < 0.1
+	})
+}
