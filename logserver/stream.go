@@ -14,7 +14,7 @@ import (
 // for gatherTime at least, and for steadyGatherTime once a runner has used up its promptSends.
 const (
 	gatherTime       = 20 * time.Millisecond
-	steadyGatherTime = time.Second
+	steadyGatherTime = 2 * time.Second
 	promptSends      = 5
 )
 
@@ -94,7 +94,7 @@ func greet(conn *tls.Conn, h hello) (int64, error) {
 // send passes on every step, and the log from a position, until the client closes.
 func (c *Client) send(ctx context.Context, conn *tls.Conn, position int64) error {
 	buffer := make([]byte, maxBody)
-	pace := rate.NewLimiter(rate.Every(steadyGatherTime), promptSends)
+	pace := newPace()
 	for reported := 0; ctx.Err() == nil; {
 		c.mu.Lock()
 		size, steps, closing := c.size, c.steps, c.closing
@@ -122,6 +122,8 @@ func (c *Client) send(ctx context.Context, conn *tls.Conn, position int64) error
 	}
 	return ctx.Err()
 }
+
+func newPace() *rate.Limiter { return rate.NewLimiter(rate.Every(steadyGatherTime), promptSends) }
 
 // await returns when there is a step to report, the client closes, or lines have collected.
 func (c *Client) await(ctx context.Context, pace *rate.Limiter) {

@@ -89,6 +89,15 @@ func (a *audit) checkBounds(s *scheduler, dispatched bool) {
 	w := a.w
 	files := len(s.tapes[0].window)
 	w.require(files <= w.cfg.Staging.WindowFiles, "the window holds %d files", files)
+	placed := map[string]int{}
+	for id, open := range s.pool.attempts {
+		runs := open.started && open.machine != ""
+		w.require(runs == (s.pool.unplaced[id] == nil), "a cycle visits attempt %s though it runs, or passes over it though it waits", open.Attempt)
+		placed[open.machine] += amount(runs, 1)
+	}
+	for _, name := range simMachines {
+		w.require(s.pool.onMachine[name] == placed[name], "%s counts %d attempts, and has %d", name, s.pool.onMachine[name], placed[name])
+	}
 	if !dispatched {
 		return
 	}

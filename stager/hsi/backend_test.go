@@ -151,3 +151,19 @@ func TestAFailedSessionDropsItsRequestsAndSaysWhy(t *testing.T) {
 	}
 	request(t, b, "/a")
 }
+
+func TestTheEndOfASessionIsNews(t *testing.T) {
+	sim := simtest.Start(t, tapesim.Options{}, "/d/a")
+	b := open(t, sim.HSI, 0)
+	sim.Pause()
+	requests := request(t, b, "/d/a")
+	sim.Await(func(s tapesim.Stats) bool { return s.Outstanding == 1 })
+	if b.News() {
+		t.Error("there is news before the file has come")
+	}
+	sim.Resume()
+	sim.Await(func(tapesim.Stats) bool { return b.News() })
+	if got := poll(t, b, requests); got[0] != stager.OnDisk || b.News() {
+		t.Errorf("after the news the file is %v, or the news is repeated", got)
+	}
+}
