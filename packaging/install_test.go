@@ -71,20 +71,25 @@ func TestInstall(t *testing.T) {
 		grep -q '^ExecStart="/opt/crs/bin/submitd"$' staged/opt/crs/share/systemd/user/crs-submitd.service
 		echo mine >staged/opt/crs/bin/other
 		make -C clone uninstall PREFIX=/opt/crs DESTDIR="$PWD/staged"
-		test "$(find staged -type f)" = staged/opt/crs/bin/other
-		make -C clone dist ARCHES="$ARCH" PACKAGES=deb FAST=1
-		mv clone/dist/crs* . && rm -rf clone origin`)
+		test "$(find staged -type f)" = staged/opt/crs/bin/other`)
+	canPackage := os.Getenv("CI") == "true" || s.command("type dpkg-deb && clone/scripts/fetch.sh nfpm").Run() == nil
+	if canPackage {
+		s.expect(`make -C clone dist ARCHES="$ARCH" PACKAGES=deb FAST=1 && mv clone/dist/crs* .`)
+	}
+	s.expect("rm -rf clone origin")
 
 	t.Run("clone", func(t *testing.T) {
 		s := s.using(t, "my prefix")
 		s.checkPrograms(commit)
-		s.expect("crsctl demo --jobs 5", "5 jobs DONE")
+		said := s.expect("crsctl demo --jobs 5", "5 jobs DONE")
+		_, advised, _ := strings.Cut(said, "crs_insert --wait ")
+		s.expect("cat "+strings.Split(advised, "\n")[0], "[exec-0]")
 		s.checkUnits()
 	})
+	if !canPackage {
+		t.Skip("the rest needs dpkg-deb and nfpm")
+	}
 	t.Run("deb", func(t *testing.T) {
-		if _, err := exec.LookPath("dpkg-deb"); err != nil && os.Getenv("CI") != "true" {
-			t.Skip("this needs dpkg-deb")
-		}
 		shell{t, s.dir, nil}.expect("dpkg-deb --extract crs_*.deb root && dpkg-deb --field crs_*.deb", "Architecture: "+runtime.GOARCH, commit[:12])
 		s := s.using(t, "root/usr")
 		s.checkPrograms(commit)
@@ -129,7 +134,7 @@ func (s shell) checkUnits() {
 	socket, err := net.ListenUnixgram("unixgram", &net.UnixAddr{Name: filepath.Join(s.dir, "notify")})
 	s.must(err)
 	defer socket.Close()
-	for _, name := range []string{"logserver", "submitd"} {
+	for _, name := range []string{"logserver", "submitd", "monitor"} {
 		var script string
 		unit := s.expect(`cat "$P/share/systemd/user/crs-` + name + `.service"`)
 		for _, m := range regexp.MustCompile(`(?m)^ExecStart(Pre)?=(.*)`).FindAllStringSubmatch(unit, -1) {

@@ -5,7 +5,7 @@
 set -uo pipefail
 
 missing=()
-for service in mariadb condor mysql openssh ftp dcap xrootd chromium; do
+for service in mariadb condor mysql openssh ftp dcap xrootd chromium nfpm; do
 	said=$("$(dirname "$0")/fetch.sh" "$service" 2>&1 >/dev/null)
 	status=$?
 	((status != 0)) || continue

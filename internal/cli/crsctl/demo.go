@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -135,8 +136,17 @@ func (r demoReport) print(w io.Writer) {
 Next, run a job of your own, in %s:
   export PATH="%s:$PATH"
   crsctl start
-  crs_insert --wait examples/hello.job
+  crs_insert --wait "%s"
   crs_job -stat
 `, green.paint(fmt.Sprint(r.Jobs, " jobs DONE")), r.Seconds, r.Mounts, r.Tapes, r.Candidates, r.Events,
-		cli.Safe(cmp.Or(os.Getenv("CRS_HOME"), "~/crs")), cli.Safe(r.bin))
+		cli.Safe(cmp.Or(os.Getenv("CRS_HOME"), "~/crs")), cli.Safe(r.bin), cli.Safe(exampleJob(r.bin)))
+}
+
+// exampleJob finds hello.job from the programs' folder, in a checkout or else where make install puts it.
+func exampleJob(bin string) string {
+	inCheckout := filepath.Join(bin, "../examples/hello.job")
+	if _, err := os.Stat(inCheckout); err == nil {
+		return inCheckout
+	}
+	return filepath.Join(bin, "../share/doc/crs/examples/hello.job")
 }
