@@ -13,18 +13,23 @@ import (
 
 func TestMain(m *testing.M) { testbed.Main(m) }
 
-// site is an installation on MariaDB, with its daemons stopped.
+// site is an installation, with its daemons stopped.
 type site struct {
 	*testing.B
 	dir, bin string
 	env      []string
 }
 
-// newSite takes settings with their table's name in front: "farm.slots = 4".
+// newSite is on MariaDB, and takes settings with their table's name in front: "farm.slots = 4".
 func newSite(b *testing.B, settings ...string) *site {
+	return newEmbeddedSite(b, append(settings, fmt.Sprintf("database.dsn = %q", testbed.MariaDB(b)))...)
+}
+
+// newEmbeddedSite is newSite on the embedded database.
+func newEmbeddedSite(b *testing.B, settings ...string) *site {
 	s := &site{B: b, dir: b.TempDir(), bin: filepath.Dir(testbed.Program(b, "crsctl"))}
 	s.env = append(os.Environ(), "CRS_HOME="+filepath.Join(s.dir, "crs"))
-	settings = append(settings, "logserver.listen = '127.0.0.1:0'", fmt.Sprintf("database.dsn = %q", testbed.MariaDB(b)))
+	settings = append(settings, "logserver.listen = '127.0.0.1:0'")
 	s.write("crs/crs.toml", strings.Join(settings, "\n"))
 	b.Cleanup(func() { s.run("crsctl stop") })
 	return s
