@@ -1,5 +1,5 @@
 .PHONY: build test fuzz lint soak simulate demo install uninstall dist clean
-.PHONY: bench-storage bench-path bench-prod bench-tape
+.PHONY: bench bench-growth bench-storage bench-path bench-tape
 
 # Static programs run on any worker, whatever its libraries. They name their commit, whatever GOFLAGS says.
 build:
@@ -25,16 +25,20 @@ lint:
 soak: build
 	CGO_ENABLED=0 CI=true CRS_TEST_BIN="$(CURDIR)/bin" go test -trimpath -v -run '^TestSoak$$' -timeout 1h ./e2e -soak.jobs 2000 -soak.faults 200 $(ARGS)
 
-bench-storage: build
-	CGO_ENABLED=0 CRS_TEST_BIN="$(CURDIR)/bin" go test -trimpath -run '^$$' -bench . -benchtime 1x ./bench/storage
+# docs/performance.md describes each benchmark. ONLY names some, and ARGS has their flags.
+BENCH = CGO_ENABLED=0 CI=true CRS_TEST_BIN="$(CURDIR)/bin" go test -trimpath -run '^$$' -benchtime 1x -timeout 1h
+ONLY ?= Commands|TrivialJobs|Submitd|Logserver|Latency
+bench: build
+	$(BENCH) -bench '$(ONLY)' ./bench/system $(ARGS)
 
-# The planner and the shares, through the daemons.
+bench-growth: build
+	$(BENCH) -bench Growth ./bench/system $(ARGS)
+
 bench-path: build
-	CGO_ENABLED=0 CRS_TEST_BIN="$(CURDIR)/bin" go test -trimpath -run '^$$' -bench 'Campaign|Shares' -benchtime 1x -timeout 30m ./bench/system
+	$(BENCH) -bench 'Campaign|Shares' ./bench/system
 
-# crs_prod create on MariaDB. Another size: ARGS="-rows 100000".
-bench-prod: build
-	CGO_ENABLED=0 CRS_TEST_BIN="$(CURDIR)/bin" go test -trimpath -run '^$$' -bench Production -benchtime 1x -timeout 30m ./bench/system $(ARGS)
+bench-storage: build
+	$(BENCH) -bench . ./bench/storage
 
 # The flags are in docs/planner.md, for example ARGS="-seed 2 -window 5000 -json".
 bench-tape:

@@ -10,13 +10,15 @@ import (
 
 // Newest returns up to limit of the selected jobs whose ids are below one, the highest first.
 func (db *DB) Newest(ctx context.Context, s Selector, below job.ID, limit int) (jobs []Job, _ error) {
-	for _, where := range slices.Backward(s.conditions()) {
-		var page []Job
-		query := fmt.Sprintf("%s WHERE id < %d AND %s ORDER BY id DESC LIMIT %d", selectJobs, below, where.sql, limit-len(jobs))
-		if err := db.sql.SelectContext(ctx, &page, query, where.args...); err != nil {
-			return nil, err
+	conditions, err := s.narrowed(ctx, db.sql)
+	if err != nil {
+		return nil, err
+	}
+	for _, where := range slices.Backward(conditions) {
+		rest := fmt.Sprintf("WHERE id < %d AND %s ORDER BY id DESC LIMIT %d", below, where.sql, limit-len(jobs))
+		if jobs, err = queryJobs(ctx, db.sql, jobs, len(jobColumns), rest, where.args...); err != nil || len(jobs) == limit {
+			return jobs, err
 		}
-		jobs = append(jobs, page...)
 	}
 	return jobs, nil
 }

@@ -3,7 +3,6 @@ package schema
 import (
 	"context"
 	"iter"
-	"strings"
 	"time"
 
 	"crs/internal/job"
@@ -68,8 +67,6 @@ type Failure struct {
 	Text string   `db:"error_text" json:"error_text"`
 	Kind job.Kind `db:"error_kind" json:"error_kind,omitempty"`
 }
-
-var selectJobs = `SELECT ` + strings.Join(jobColumns, ", ") + ` FROM jobs`
 
 // Jobs returns the selected jobs in pages, in order of id. No query stays open between pages.
 func (db *DB) Jobs(ctx context.Context, s Selector) iter.Seq2[[]Job, error] {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"crs/internal/daemon"
+	"crs/internal/job"
 )
 
 var (
@@ -80,7 +81,9 @@ func BenchmarkCommands(b *testing.B) {
 	compare(fmt.Sprintf("`crs_insert` of %d files", bulk), s.time("crs_insert jobs", fmt.Sprint(bulk, ": QUEUED")), bulk, p.submit, 3, 300)
 	create := s.time("crs_prod create reco reco.job runs.csv", fmt.Sprint(*backlogJobs, " queued"))
 	s.run("crsctl submitd start")
+	tell := farm.teller(s.database())
 	s.awaitBacklog()
+	s.await("a full farm", 100*time.Millisecond, func() bool { return tell() == farm.cores })
 	s.awaitCalm(s.process(daemon.Submitd))
 
 	one := median(31, func(i int) cost {
@@ -98,7 +101,7 @@ func BenchmarkCommands(b *testing.B) {
 	compare(fmt.Sprintf("`crs_job -stat` of %d", stat.lines), stat, stat.lines, p.list, 5, 50)
 
 	// All the while jobs end, and submitd has to fill their slots.
-	stop := s.keepBusy(farm)
+	stop := s.keepBusy(farm, tell)
 	for _, c := range [][2]string{
 		{"-kill -f", "killed"}, {"-reset", "reset"}, {"-submit", "submitted"}, {"-change -memory 4GB", "changed"}, {"-destroy -f", "destroyed"},
 	} {
@@ -112,12 +115,13 @@ func BenchmarkCommands(b *testing.B) {
 	refills, longest := stop()
 	fmt.Printf("\nMeanwhile submitd refilled %d slots, the slowest in %s.\n", refills, cost{seconds: longest.Seconds()})
 	fmt.Printf("crs_prod create of %d rows took %s and %.0f MB.\n\n", *backlogJobs, create, create.peakMB)
-	s.run("crsctl submitd stop") // while the script still answers
+	s.timePages(job.ID(bulk + *backlogJobs/2))
+	s.run("crsctl stop") // while the script still answers
 	b.ReportMetric(0, "ns/op")
 }
 
 // keepBusy ends ten jobs, waits for the next submit, rests, and does so again until it is stopped.
-func (s *site) keepBusy(farm *Script) (stop func() (refills int, longest time.Duration)) {
+func (s *site) keepBusy(farm *Script, tell func() int) (stop func() (refills int, longest time.Duration)) {
 	var refills int
 	var longest time.Duration
 	stopping, stopped := make(chan struct{}), make(chan struct{})
@@ -128,7 +132,7 @@ func (s *site) keepBusy(farm *Script) (stop func() (refills int, longest time.Du
 			case <-stopping:
 				return
 			case <-time.After(200 * time.Millisecond):
-				farm.state()
+				tell()
 				began := time.Now()
 				refills += farm.finish(10)
 				longest = max(longest, s.awaitSubmit(farm).Sub(began))

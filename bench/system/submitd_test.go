@@ -25,31 +25,13 @@ var (
 func BenchmarkSubmitd(b *testing.B) {
 	s := newSite(b, fmt.Sprintf("farm.check_interval = %q", *idleTime), fmt.Sprint("staging.window_files = ", *runningJobs))
 	farm := s.script(*runningJobs)
-	table := []byte("run,day,events\n")
-	for i := range *waitingJobs + *runningJobs {
-		table = fmt.Appendf(table, "st_physics_%08d,%03d,%d\n", i, i/5000, 1000+i%977)
-	}
-	s.write("runs.csv", string(table))
-	s.write("reco.job", recoTemplate)
+	s.writeProduction(0, *waitingJobs+*runningJobs)
 	began := time.Now()
 	s.run("crs_prod create reco reco.job runs.csv")
 	b.ReportMetric(time.Since(began).Seconds(), "fill-seconds")
 	db := s.database()
 
-	// tell does logserver's part: it records that the attempts which have started since its last call are RUNNING.
-	told := map[job.Attempt]bool{}
-	tell := func() (running int) {
-		attempts, _ := farm.state()
-		var steps []job.Progress
-		for i := len(attempts) - 1; i >= 0 && !told[attempts[i].attempt]; i-- {
-			told[attempts[i].attempt], steps = true, append(steps, attempts[i].steps(2)...)
-		}
-		if len(steps) > 0 {
-			s.must(db.Progress(b.Context(), steps))
-			s.must(control.Wake(s.home().Run()))
-		}
-		return len(attempts)
-	}
+	tell := farm.teller(db)
 	began = time.Now()
 	s.run("crsctl submitd start")
 	s.await("a full farm", 100*time.Millisecond, func() bool { return tell() == *runningJobs })
@@ -98,6 +80,23 @@ func BenchmarkSubmitd(b *testing.B) {
 		b.Errorf("after %d completions the jobs are %v", total, counts)
 	}
 	s.run("crsctl submitd stop") // while the script still answers
+}
+
+// teller returns what does logserver's part: it records that the attempts which have started since its last call are RUNNING.
+func (f *Script) teller(db *schema.DB) func() (running int) {
+	told := map[job.Attempt]bool{}
+	return func() int {
+		attempts, _ := f.state()
+		var steps []job.Progress
+		for i := len(attempts) - 1; i >= 0 && !told[attempts[i].attempt]; i-- {
+			told[attempts[i].attempt], steps = true, append(steps, attempts[i].steps(2)...)
+		}
+		if len(steps) > 0 {
+			f.s.must(db.Progress(f.s.Context(), steps))
+			f.s.must(control.Wake(f.s.home().Run()))
+		}
+		return len(attempts)
+	}
 }
 
 func (s *site) awaitSubmit(farm *Script) (at time.Time) {

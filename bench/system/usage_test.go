@@ -67,11 +67,7 @@ func (p process) cpu() (own, children float64) {
 func (s *site) peakMB(p process) float64 {
 	status, err := os.ReadFile(string(p) + "/status")
 	s.must(err)
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	var kiB float64
-	_, err = fmt.Sscan(rest, &kiB)
-	s.must(err)
-	return kiB * 1024 / 1e6
+	return peakIn(status)
 }
 
 // spending is CPU seconds by program. What a program's ended children used is under its name and a plus.
@@ -109,7 +105,7 @@ func (before spending) since() (seconds float64, by string) {
 // await polls until a condition holds, and returns when it first did.
 func (s *site) await(what string, every time.Duration, holds func() bool) time.Time {
 	s.Helper()
-	for deadline := time.Now().Add(15 * time.Minute); !holds(); time.Sleep(every) {
+	for deadline := time.Now().Add(5 * time.Minute); !holds(); time.Sleep(every) {
 		if time.Now().After(deadline) {
 			s.Fatalf("gave up waiting for %s\n%s", what, s.run("crsctl status || true; crs_summary"))
 		}
