@@ -5,6 +5,7 @@ import (
 	"net/mail"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -13,7 +14,7 @@ const MaxLabel = 64
 
 const maxRecipients, maxAddress = 20, 254
 
-var userName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.+-]*$`)
+var userName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_][\pL\pN_.+-]*$`) })
 
 func isSeparator(r rune) bool { return r == ',' || r == ';' || unicode.IsSpace(r) }
 
@@ -46,7 +47,7 @@ func Recipients(text string) ([]string, error) {
 		return nil, errors.New("has too many recipients; use a mailing list")
 	}
 	for _, word := range words {
-		if len(word) > maxAddress || !userName.MatchString(word) && !IsAddress(word) {
+		if len(word) > maxAddress || !userName().MatchString(word) && !IsAddress(word) {
 			return nil, errors.New("must be mail addresses or user names, such as: shift@example.org, alice")
 		}
 	}

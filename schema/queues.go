@@ -21,10 +21,10 @@ type Queue struct {
 const maxPriority = 100
 
 // queueName keeps a name one word in the output that scripts split.
-var queueName = regexp.MustCompile(`^[a-z0-9][a-z0-9_.-]{0,63}$`)
+var queueName = regexp.MustCompile(`^[a-z0-9][a-z0-9_.-]*$`)
 
 func (q Queue) check() error {
-	if !queueName.MatchString(q.Name) {
+	if len(q.Name) > 64 || !queueName.MatchString(q.Name) {
 		return fmt.Errorf("%q can't name a queue: use up to 64 letters, digits, dots, dashes and underscores", q.Name)
 	}
 	if math.IsNaN(q.Priority) || math.Abs(q.Priority) > maxPriority {

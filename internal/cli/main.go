@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -38,7 +39,8 @@ func Main(root *cobra.Command) {
 	// A reader that leaves must fail a write, not kill an insert halfway.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	// A command that streams pages has so little in memory that the collector would never rest.
-	ballast = make([]byte, 8<<20)
+	// A short one is spared the collection that this sets off.
+	time.AfterFunc(50*time.Millisecond, func() { ballast = make([]byte, 8<<20) })
 	os.Exit(run(ctx, root, os.Args[1:]))
 }
 

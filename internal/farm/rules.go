@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -26,7 +27,7 @@ type Reservation string
 
 const maxReservation = 1000
 
-var reservationWord = regexp.MustCompile(`^~?[^~/\pC]+$`)
+var reservationWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^~?[^~/\pC]+$`) })
 
 // ParseReservation takes words that are split by spaces or commas.
 func ParseReservation(text string) (Reservation, error) {
@@ -36,7 +37,7 @@ func ParseReservation(text string) (Reservation, error) {
 		return "", fmt.Errorf("a reservation is 1 to %d bytes of owners and projects, such as 'D3D PBXM ~cpuhog'", maxReservation)
 	}
 	for _, word := range words {
-		if !reservationWord.MatchString(word) {
+		if !reservationWord().MatchString(word) {
 			return "", fmt.Errorf("%q is not NAME or ~NAME; put the reservation in quotes, or the shell turns ~NAME into a folder", word)
 		}
 		if slices.ContainsFunc(words, func(other string) bool { return strings.EqualFold(other, "~"+word) }) {

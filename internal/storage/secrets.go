@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 var (
@@ -14,23 +15,25 @@ var (
 
 	// secretForms are the usual ways to write a secret in a command line or
 	// variable. A value that begins with / names a file, which is welcome.
-	secretForms = regexp.MustCompile(`(?i)` + strings.Join([]string{
-		`(^|\s|://)[^/\s:@]*:[^/\s@]+@`,
-		`(password|passwd|passphrase|(ssh|[_-])pass|token|secret|authz|(access|api|secret)[_-]?key)=[^/\s]`,
-		`(^|\s)--?(password|passwd|pass|token|secret)\s+[^/\s-]`,
-		`(^|\s)(-u|--user)[\s=]+[^\s:]+:[^\s/{]`,
-		`\bbearer(\s|%20)+\S`,
-		`authorization: *\S`,
-		`\beyJ[\w-]+\.eyJ`,
-		`PRIVATE KEY-----`,
-	}, "|"))
+	secretForms = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)` + strings.Join([]string{
+			`(^|\s|://)[^/\s:@]*:[^/\s@]+@`,
+			`(password|passwd|passphrase|(ssh|[_-])pass|token|secret|authz|(access|api|secret)[_-]?key)=[^/\s]`,
+			`(^|\s)--?(password|passwd|pass|token|secret)\s+[^/\s-]`,
+			`(^|\s)(-u|--user)[\s=]+[^\s:]+:[^\s/{]`,
+			`\bbearer(\s|%20)+\S`,
+			`authorization: *\S`,
+			`\beyJ[\w-]+\.eyJ`,
+			`PRIVATE KEY-----`,
+		}, "|"))
+	})
 )
 
 // validateSecrets refuses what is plainly a secret, without repeating it.
 func (c Config) validateSecrets() error {
 	var faults []error
 	refuse := func(key, text string) {
-		if secretForms.MatchString(text) {
+		if secretForms().MatchString(text) {
 			faults = append(faults, fmt.Errorf("%s seems to hold a password, key or token, which would travel with every job: "+
 				"keep it in a file that the workers can read, and name that file", key))
 		}

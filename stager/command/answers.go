@@ -25,7 +25,7 @@ var (
 		"pending": {State: stager.Pending}, "disk": {State: stager.OnDisk}, "dropped": {State: stager.OnTape},
 		"failed": {State: stager.Failed}, "unavailable": {State: stager.OnTape, Outage: true},
 	}
-	handleForm = regexp.MustCompile(`^[!-~]{1,200}$`)
+	handleForm = regexp.MustCompile(`^[!-~]+$`)
 )
 
 // readAnswers expects one line for each file, in any order. It returns the sound ones, and the first fault.
@@ -68,7 +68,7 @@ func readAnswers[T any](output string, asked []stager.Request, parse func(fields
 }
 
 func parseHandle(fields []string) (string, error) {
-	if len(fields) > 1 || !handleForm.MatchString(fields[0]) {
+	if len(fields) > 1 || len(fields[0]) > 200 || !handleForm.MatchString(fields[0]) {
 		return "", errors.New("a handle is 1 to 200 ASCII characters, without spaces")
 	}
 	return fields[0], nil
