@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"crs/internal/job"
 	"crs/internal/spool"
@@ -109,6 +110,8 @@ func retire(log *logFile, dir, note string) error {
 	return os.Remove(filepath.Join(dir, spool.SpecFile))
 }
 
+var copyBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+
 // complete copies whatever the log lacks of the attempt's own, which belongs at offset.
 func complete(log *logFile, offset int64, path string) error {
 	returned, err := os.Open(path)
@@ -116,7 +119,9 @@ func complete(log *logFile, offset int64, path string) error {
 		return unlessMissing(err)
 	}
 	have := log.beyond(offset)
-	n, err := io.Copy(io.NewOffsetWriter(log.file, offset+have), io.NewSectionReader(returned, have, max(0, logLimit(offset)-have)))
+	buffer := copyBuffers.Get().(*[32 << 10]byte) //nolint:forcetypeassert // the pool holds nothing else
+	defer copyBuffers.Put(buffer)
+	n, err := io.CopyBuffer(io.NewOffsetWriter(log.file, offset+have), io.NewSectionReader(returned, have, max(0, logLimit(offset)-have)), buffer[:])
 	if n > 0 {
 		log.size = offset + have + n
 	}

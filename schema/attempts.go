@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"crs/internal/job"
@@ -89,8 +91,14 @@ func (l *Leader) Begin(ctx context.Context, ids []job.ID) (begun []OpenAttempt, 
 // SetTickets records that the farm has attempts. Only then may they start.
 func (l *Leader) SetTickets(ctx context.Context, tickets map[job.ID]string) error {
 	return l.write(ctx, func(t *tx) error {
-		for id, ticket := range tickets {
-			if err := t.exec(`UPDATE open_attempts SET ticket = ? WHERE job_id = ?`, ticket, id); err != nil {
+		const perStatement = 100 // each row is compared with every case
+		for ids := range slices.Chunk(slices.Sorted(maps.Keys(tickets)), perStatement) {
+			var cases row
+			for _, id := range ids {
+				cases = append(cases, id, tickets[id])
+			}
+			update := `UPDATE open_attempts SET ticket = CASE job_id` + strings.Repeat(` WHEN ? THEN ?`, len(ids)) + ` END WHERE job_id IN (...)`
+			if _, err := execIn(t, update, ids, cases...); err != nil {
 				return err
 			}
 		}

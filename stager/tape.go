@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"sort"
+	"strings"
 	"time"
 )
 
@@ -58,7 +59,8 @@ func (s *store) intern(in Input) *file {
 	}
 	at := in.Place
 	if s.tapes[at.Tape] == nil {
-		s.tapes[at.Tape] = &tape{store: s, name: at.Tape}
+		name := strings.Clone(at.Tape) // or it would keep a tape system's whole answer alive
+		s.tapes[name] = &tape{store: s, name: name}
 	}
 	f = &file{path: in.File.Path, tape: s.tapes[at.Tape], size: at.Size, cached: in.OnDisk}
 	if at.Tape != "" {

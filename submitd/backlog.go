@@ -19,25 +19,26 @@ type tracked struct {
 	state    job.State
 	attempt  int
 	cpus     int
-	memory   int64
 	wish     wish
 	priority int8
-	counted  bool          // in hosts.waiting
-	locating bool          // it is planned, but the planner does not have it yet
-	planned  bool          // it needs files from tape
-	staged   bool          // it is planned, and those files are on disk
-	stores   storeSet      // that those files are in
-	aside    *aside        // the file that keeps it from the planner, if one does
-	inLine   *list.Element // its place among the jobs that wait only for a slot
-	joined   int           // the count of its line when it joined
+	counted  bool                           // in hosts.waiting
+	locating bool                           // it is planned, but the planner does not have it yet
+	planned  bool                           // it needs files from tape
+	staged   bool                           // it is planned, and those files are on disk
+	charged  struct{ inFarm, planned bool } // to its production
+	joined   int32                          // the count of its line when it joined; it may wrap
+	stores   storeSet                       // that those files are in
+	aside    *aside                         // the file that keeps it from the planner, if one does
+	inLine   *list.Element                  // its place among the jobs that wait only for a slot
 
 	gate       *gate // that it waits behind, if any
 	atGate     *list.Element
 	production *production
-	charged    struct{ inFarm, planned bool } // to its production
-	files      int                            // its inputs on tape
+	files      int // its inputs on tape
 	writes     []diskNeed
 }
+
+func (t *tracked) memory() int64 { return t.wish.Value().Memory }
 
 func (t *tracked) urgent() bool { return t.priority > jobfile.DefaultPriority }
 
@@ -125,7 +126,7 @@ func (s *scheduler) track(ctx context.Context, jobs []schema.Job) error {
 			}
 			s.jobs[j.ID] = t
 		}
-		t.state, t.attempt, t.memory = j.State, j.Attempt, max(j.Memory, j.MoreMemory)
+		t.state, t.attempt = j.State, j.Attempt
 		s.noteWish(t, j)
 		if t.planned && !t.state.In(needsInputs) {
 			s.planner.Remove(t.id)
@@ -147,7 +148,7 @@ func (s *scheduler) track(ctx context.Context, jobs []schema.Job) error {
 func (s *scheduler) amend(t *tracked, j schema.Job) {
 	if t.queue.Name != j.Queue {
 		s.forget(j.ID)
-	} else if t.cpus != j.CPUs || t.memory != max(j.Memory, j.MoreMemory) {
+	} else if t.cpus != j.CPUs || t.memory() != max(j.Memory, j.MoreMemory) {
 		t.queue.leave(t)
 		delete(s.pool.tooBig, j.ID)
 		t.cpus = j.CPUs

@@ -85,7 +85,7 @@ func (s *scheduler) tooBigError() error {
 // reconsiderTooBig puts back in line the jobs that a new machine has room for.
 func (s *scheduler) reconsiderTooBig() {
 	for _, id := range slices.Sorted(maps.Keys(s.pool.tooBig)) {
-		if t := s.jobs[id]; s.pool.slots.Fit(t.cpus, t.memory) {
+		if t := s.jobs[id]; s.pool.slots.Fit(t.cpus, t.memory()) {
 			delete(s.pool.tooBig, id)
 			s.lineUp(t)
 		}
@@ -126,7 +126,7 @@ func (s *scheduler) choose(most int) (ids []job.ID) {
 			demands[i].waiting -= t.cpus
 			continue
 		}
-		fits := s.pool.slots.Fit(t.cpus, t.memory)
+		fits := s.pool.slots.Fit(t.cpus, t.memory())
 		if fits && s.hasMachine(t) && min(t.cpus, slots) > free {
 			break
 		}

@@ -164,7 +164,7 @@ func (s *scheduler) homeless() error {
 func (s *scheduler) whyNoMachine(t *tracked) *control.Reason {
 	a := s.pool.attempts[t.id]
 	inFarm := a != nil && a.waits() && t.state == job.Submitted
-	if !inFarm && !t.counted || s.pool.nextCount.IsZero() || !s.pool.slots.Fit(t.cpus, t.memory) {
+	if !inFarm && !t.counted || s.pool.nextCount.IsZero() || !s.pool.slots.Fit(t.cpus, t.memory()) {
 		return nil
 	}
 	switch c := s.choice(t.wish); {

@@ -71,3 +71,19 @@ func (s *scheduler) launch(l *lane, work func(context.Context) error, then func(
 		}
 	})
 }
+
+// onDisk does n pieces of work on files, several at a time so that their waits overlap, and returns the error of each.
+func onDisk(n int, do func(i int) error) []error {
+	const workers = 8
+	faults := make([]error, n)
+	var wg sync.WaitGroup
+	for w := range min(n, workers) {
+		wg.Go(func() {
+			for i := w; i < n; i += workers {
+				faults[i] = do(i)
+			}
+		})
+	}
+	wg.Wait()
+	return faults
+}

@@ -15,7 +15,7 @@ type lines struct {
 
 type line struct {
 	list.List
-	joined int // counts the jobs that ever have
+	joined int32 // counts the jobs that ever have
 }
 
 func (l *lines) len() int { return l.staged.Len() + l.unstaged.Len() }
@@ -84,7 +84,7 @@ func (q *queue) ahead(t *tracked) (n int) {
 		n++
 	}
 	if n == near {
-		n = min(t.joined-own.first().joined, own.Len()-1)
+		n = min(int(t.joined-own.first().joined), own.Len()-1)
 	}
 	turns := n
 	if l.stagedNext != t.planned {

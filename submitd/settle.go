@@ -40,11 +40,13 @@ func (s *scheduler) settle(ctx context.Context) error {
 	var outcomes []schema.Outcome
 	var litter []jobfile.File
 	s.launch(&p.settle, func(context.Context) (failed error) {
-		for _, d := range batch {
-			if o, left, err := s.collect(d); err == nil {
-				outcomes, litter = append(outcomes, o), append(litter, left...)
-			} else {
-				failed = err
+		all, left := make([]schema.Outcome, len(batch)), make([][]jobfile.File, len(batch))
+		for i, err := range onDisk(len(batch), func(i int) (err error) {
+			all[i], left[i], err = s.collect(batch[i])
+			return err
+		}) {
+			if failed = cmp.Or(err, failed); err == nil {
+				outcomes, litter = append(outcomes, all[i]), append(litter, left[i]...)
 			}
 		}
 		return failed

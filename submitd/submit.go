@@ -120,16 +120,18 @@ func (s *site) send(ctx context.Context, specs []spool.Spec, places []farm.Place
 		return nil, err
 	}
 	requests := make([]farm.Request, len(specs))
-	for i, spec := range specs {
+	faults := onDisk(len(specs), func(i int) (err error) {
+		spec := specs[i]
 		spec.Logserver = endpoint
 		spec.Logserver.Token = rand.Text()
 		if spec.Logserver.Offset, err = s.logs.Size(spec.Attempt.Job); err != nil {
-			return nil, err
-		}
-		if err := s.spool.Create(spec); err != nil {
-			return nil, err
+			return err
 		}
 		requests[i] = farm.Request{Attempt: spec.Attempt, Dir: s.spool.Dir(spec.Attempt), Resources: spec.Job.Resources, Place: places[i]}
+		return s.spool.Create(spec)
+	})
+	if err := cmp.Or(faults...); err != nil {
+		return nil, err
 	}
 	return s.farm.Submit(ctx, requests)
 }

@@ -98,7 +98,7 @@ func (s *scheduler) whyEarlierAttempt(t *tracked) *control.Reason {
 }
 
 func (s *scheduler) whyTooBig(t *tracked) *control.Reason {
-	if s.pool.slots.Fit(t.cpus, t.memory) {
+	if s.pool.slots.Fit(t.cpus, t.memory()) {
 		return nil
 	}
 	largest := s.pool.slots.Largest

@@ -96,6 +96,8 @@ func (s *site) script(cores int) *Script {
 
 const coresPerMachine = 50
 
+func (f *Script) machines() int { return (f.cores + coresPerMachine - 1) / coresPerMachine }
+
 // Answer does what a tool would.
 func (f *Script) Answer(c Call, answer *string) (err error) {
 	var out strings.Builder
@@ -107,7 +109,7 @@ func (f *Script) Answer(c Call, answer *string) (err error) {
 	defer f.mu.Unlock()
 	switch c.Tool {
 	case "condor_status":
-		for i := range (f.cores + coresPerMachine - 1) / coresPerMachine {
+		for i := range f.machines() {
 			fmt.Fprintf(&out, "%d false %[1]d 200000 1000000 0 node%d\n", coresPerMachine, i)
 		}
 	case "condor_q":
@@ -144,7 +146,7 @@ func (f *Script) release(constraint string) error {
 		if !strings.Contains(constraint, fmt.Sprintf("ClusterId == %d ", j.ClusterID)) {
 			return false
 		}
-		j.JobStatus, j.HoldReasonCode, j.RemoteHost = 2, 0, fmt.Sprint("slot1@node", f.started%f.cores/coresPerMachine)
+		j.JobStatus, j.HoldReasonCode, j.RemoteHost = 2, 0, fmt.Sprint("slot1@node", f.started%f.machines())
 		f.running, f.started = append(f.running, j), f.started+1
 		events = j.event(events, 1, "Job executing\n\tSlotName: "+j.RemoteHost)
 		return true

@@ -21,7 +21,8 @@ var (
 	idleTime    = flag.Duration("submitd.idle", 30*time.Second, "for how long nothing changes; the farm is checked once in that time")
 )
 
-// BenchmarkSubmitd restarts submitd on a large backlog and a full scripted farm, leaves it alone, and then has jobs end.
+// BenchmarkSubmitd has submitd locate a large backlog and fill a scripted farm. It then leaves it alone, has jobs end, and restarts it.
+// A completion includes the staging and the submit of the job that takes its place.
 func BenchmarkSubmitd(b *testing.B) {
 	s := newSite(b, fmt.Sprintf("farm.check_interval = %q", *idleTime), fmt.Sprint("staging.window_files = ", *runningJobs))
 	farm := s.script(*runningJobs)
@@ -32,52 +33,54 @@ func BenchmarkSubmitd(b *testing.B) {
 	db := s.database()
 
 	tell := farm.teller(db)
-	began = time.Now()
-	s.run("crsctl submitd start")
-	s.await("a full farm", 100*time.Millisecond, func() bool { return tell() == *runningJobs })
-	s.awaitBacklog()
-	b.ReportMetric(s.awaitCalm(s.process(daemon.Submitd)).Sub(began).Seconds(), "locate-seconds")
-	firstPeak := s.peakMB(s.process(daemon.Submitd))
-	s.run("crsctl submitd stop")
-
-	ended := farm.finish(1) // which leaves a slot to fill
-	farm.state()
+	fill := func() {
+		s.await("a full farm", 100*time.Millisecond, func() bool { return tell() == *runningJobs })
+	}
 	began = time.Now()
 	s.run("crsctl submitd start")
 	submitd := s.process(daemon.Submitd)
-	b.ReportMetric(s.awaitSubmit(farm).Sub(began).Seconds(), "start-to-submit-seconds")
-	b.ReportMetric(s.awaitBacklog().Sub(began).Seconds(), "start-to-all-read-seconds")
-	cpu, _ := submitd.cpu()
-	b.ReportMetric(cpu, "start-cpu-seconds")
-	s.await("a full farm", 100*time.Millisecond, func() bool { return tell() == *runningJobs })
-	s.awaitCalm(submitd)
+	fill()
+	s.awaitBacklog()
+	b.ReportMetric(s.awaitCalm(submitd).Sub(began).Seconds(), "locate-seconds")
 
 	before, _ := submitd.cpu()
 	time.Sleep(*idleTime)
-	cpu, _ = submitd.cpu()
+	cpu, _ := submitd.cpu()
 	b.ReportMetric(100*(cpu-before)/idleTime.Seconds(), "idle-%-of-core")
 
-	began, before, total := time.Now(), cpu, ended+*completions
-	all := testbedCPU()
+	began, before = time.Now(), cpu
+	all, ended := testbedCPU(), 0
 	s.await("the ends of the jobs", 10*time.Millisecond, func() bool {
 		tell()
-		ended += farm.finish(min(total-ended, 1000))
-		return ended == total
+		ended += farm.finish(min(*completions-ended, 1000))
+		return ended == *completions
 	})
-	seconds := s.await("the last DONE", 100*time.Millisecond, func() bool { return s.done(db) == total }).Sub(began).Seconds()
+	s.await("the last DONE, and the farm full again", 100*time.Millisecond, func() bool { return tell() == *runningJobs && s.done(db) == ended })
+	b.ReportMetric(float64(ended)/time.Since(began).Seconds(), "completions/s")
 	cpu, _ = submitd.cpu()
-	b.ReportMetric(float64(*completions)/seconds, "completions/s")
-	b.ReportMetric(1000*(cpu-before)/float64(*completions), "cpu-ms/completion")
 	used, _ := all.since()
-	b.ReportMetric(1000*used/float64(*completions), "with-database-cpu-ms/completion")
-	b.ReportMetric(max(firstPeak, s.peakMB(submitd)), "peak-MB")
+	b.ReportMetric(1000*(cpu-before)/float64(ended), "cpu-ms/completion")
+	b.ReportMetric(1000*used/float64(ended), "with-database-cpu-ms/completion")
+	peak := s.peakMB(submitd)
+
+	s.run("crsctl submitd stop")
+	ended += farm.finish(1) // which leaves a slot to fill
+	farm.state()
+	began = time.Now()
+	s.run("crsctl submitd start")
+	submitd = s.process(daemon.Submitd)
+	b.ReportMetric(s.awaitSubmit(farm).Sub(began).Seconds(), "start-to-submit-seconds")
+	b.ReportMetric(s.awaitBacklog().Sub(began).Seconds(), "start-to-all-read-seconds")
+	cpu, _ = submitd.cpu()
+	b.ReportMetric(cpu, "start-cpu-seconds")
+	b.ReportMetric(max(peak, s.peakMB(submitd)), "peak-MB")
 	b.ReportMetric(0, "ns/op")
 
-	s.await("a full farm", 100*time.Millisecond, func() bool { return tell() == *runningJobs })
+	fill()
 	counts, err := db.Count(b.Context(), schema.Selector{})
 	s.must(err)
-	if counts[job.Running] != *runningJobs || counts[job.Queued]+counts[job.Staging] != *waitingJobs-total {
-		b.Errorf("after %d completions the jobs are %v", total, counts)
+	if counts[job.Done] != ended || counts[job.Running] != *runningJobs || counts[job.Queued]+counts[job.Staging] != *waitingJobs-ended {
+		b.Errorf("after %d completions the jobs are %v", ended, counts)
 	}
 	s.run("crsctl submitd stop") // while the script still answers
 }
