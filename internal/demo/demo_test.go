@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
+	"net/http"
+	"net/http/cookiejar"
 	"os"
 	"path/filepath"
 	"strings"
@@ -22,8 +25,14 @@ type watcher func(map[job.State]int)
 func (watcher) Step(string)                       {}
 func (w watcher) States(counts map[job.State]int) { w(counts) }
 
-// runClean runs the demo, and checks that it leaves nothing and ignores the user's installation.
-func runClean(ctx context.Context, t *testing.T, bin string, jobs int, view watcher) (Summary, error) {
+func runClean(ctx context.Context, t *testing.T, bin string, jobs int, view watcher) (summary Summary, err error) {
+	t.Helper()
+	cleanly(t, func() { summary, err = Run(ctx, bin, jobs, view) })
+	return summary, err
+}
+
+// cleanly checks that a demo leaves nothing and ignores the user's installation.
+func cleanly(t *testing.T, demo func()) {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "it's temporary")
 	if err := os.Mkdir(dir, 0o700); err != nil {
@@ -31,7 +40,7 @@ func runClean(ctx context.Context, t *testing.T, bin string, jobs int, view watc
 	}
 	t.Setenv("TMPDIR", dir)
 	t.Setenv("CRS_HOME", filepath.Join(dir, "users own"))
-	summary, runErr := Run(ctx, bin, jobs, view)
+	demo()
 	if left, err := os.ReadDir(dir); err != nil || len(left) > 0 {
 		t.Errorf("left on disk: %v, %v", left, err)
 	}
@@ -41,7 +50,6 @@ func runClean(ctx context.Context, t *testing.T, bin string, jobs int, view watc
 			t.Errorf("left running: %s", filepath.Dir(path))
 		}
 	}
-	return summary, runErr
 }
 
 func programs(t *testing.T) string { return filepath.Dir(testbed.Program(t, "crsctl")) }
@@ -52,6 +60,31 @@ func TestRun(t *testing.T) {
 	if err != nil || done != 30 || s.Tapes != 2 || s.Mounts < 2 || s.Candidates == 0 {
 		t.Errorf("%d done, %+v, %v", done, s, err)
 	}
+}
+
+func TestTourStaysUpWithTheMonitor(t *testing.T) {
+	ctx, leave := context.WithCancel(t.Context())
+	defer leave()
+	jar, _ := cookiejar.New(nil) // it never fails
+	var page []byte
+	cleanly(t, func() {
+		err := Tour(ctx, programs(t), 20, watcher(nil), func(link, _ string) {
+			defer leave()
+			for len(page) == 0 || bytes.Contains(page, []byte("data-pending")) {
+				response, err := (&http.Client{Jar: jar}).Get(link)
+				if err != nil {
+					t.Fatal(err)
+				}
+				page, err = io.ReadAll(response.Body)
+				if err := errors.Join(err, response.Body.Close()); err != nil {
+					t.Fatal(err)
+				}
+			}
+		})
+		if err != nil || !bytes.Contains(page, []byte("1 job file refused")) || !bytes.Contains(page, []byte("jpsi-pass2")) {
+			t.Errorf("ended with %v, and showed:\n%s", err, page)
+		}
+	})
 }
 
 func TestInterrupted(t *testing.T) {

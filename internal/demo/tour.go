@@ -12,7 +12,7 @@ import (
 )
 
 // leisurely leaves time to watch: a few jobs end each second.
-var leisurely = pace{slots: 48, window: 300, tapeSpeed: 25}
+var leisurely = pace{slots: 48, window: 300, tapeSpeed: 60}
 
 // rowFile is the template of the tour's productions. Its script takes its time, and says so in the log.
 const rowFile = `[main]

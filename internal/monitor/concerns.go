@@ -83,7 +83,7 @@ func concerns(s *status, c *census, productions []schema.Production) (all []conc
 func (s status) faults() (all []concern) {
 	for _, d := range s.Daemons {
 		if d.State != daemon.Running {
-			all = append(all, concern{Grave: true, Text: fmt.Sprint(d.Name, " is ", d.State), Detail: "crsctl start starts it, and crsctl doctor says what to fix."})
+			all = append(all, concern{Grave: true, Text: fmt.Sprint(d.Name, " is ", d.State), Detail: "Run crsctl start."})
 		}
 	}
 	for _, t := range s.Troubles {

@@ -8,7 +8,7 @@ import (
 )
 
 // groupsShown is how many causes and machines the page lists, the worst first.
-const groupsShown = 50
+const groupsShown = 25
 
 // failures is what crs_job -errors reports.
 type failures struct {

@@ -48,6 +48,7 @@ type reading[T any] struct {
 	err        error
 	at         time.Time // when value was begun
 	began, due time.Time // of the latest try, and of the next
+	took       time.Duration
 	taking     chan struct{}
 }
 
@@ -60,10 +61,10 @@ func (g *gauge[T]) read(v *visit, key string, rest time.Duration, take func(cont
 		r.taking = make(chan struct{})
 		v.work.Go(func() { g.take(v.ctx, r, rest, take) })
 	}
-	taking := r.taking
+	taking, worthWaiting := r.taking, r.took < 2*patience
 	g.mu.Unlock()
 
-	if taking != nil {
+	if taking != nil && worthWaiting {
 		select {
 		case <-taking:
 		case <-time.After(time.Until(v.deadline)):
@@ -106,7 +107,8 @@ func (g *gauge[T]) take(ctx context.Context, r *reading[T], rest time.Duration, 
 	} else {
 		rest = 0 // an outage that has passed is not shown for long
 	}
-	r.began, r.due = began, time.Now().Add(max(rest, min(restFactor*time.Since(began), readingTime)))
+	r.began, r.took = began, time.Since(began)
+	r.due = time.Now().Add(max(rest, min(restFactor*r.took, readingTime)))
 	close(r.taking)
 	r.taking = nil
 }

@@ -10,16 +10,18 @@ import (
 
 	"crs/internal/config"
 	"crs/internal/job"
+	"crs/internal/production"
 	"crs/schema"
 )
 
 // The tape page lists so many tapes, and so many of the files that have been awaited longest.
-const tapesShown, awaitedShown = 50, 10
+const tapesShown, awaitedShown = 25, 10
 
 // window is the files that are requested from tape, or wait in its cache.
 type window struct {
 	tape
 	Tapes   []*tape // those being read first
+	Omitted int     // tapes beyond those
 	Reading int     // tapes
 	Awaited []schema.StageRequest
 }
@@ -58,12 +60,28 @@ type plan struct {
 	Unplaced int `json:"files_without_position"`
 }
 
+// maxPlanned is the largest backlog that is forecast unasked. A million jobs take minutes of CPU.
+const maxPlanned = 50_000
+
+type tapeView struct {
+	Settings  config.Staging
+	Window    *window
+	Plan      *plan
+	Unplanned int // the backlog, if it is too large
+}
+
 func tapePage(v *visit) error {
-	return render(v, "tape", "Tape", struct {
-		Settings config.Staging
-		Window   *window
-		Plan     *plan
-	}{v.cfg.Staging, v.windows.read(v, "", time.Second, v.readWindow), v.plans.read(v, "", 8*time.Second, report[plan](v.server, "crsctl", "plan"))})
+	t := tapeView{Settings: v.cfg.Staging, Window: v.windows.read(v, "", time.Second, v.readWindow)}
+	counts, err := v.db.Count(v.r.Context(), schema.Selector{States: job.Waiting})
+	if err != nil {
+		return err
+	}
+	if backlog := production.Counts(counts).Total(); backlog > maxPlanned && !v.r.URL.Query().Has("plan") {
+		t.Unplanned = backlog
+	} else {
+		t.Plan = v.plans.read(v, "", 8*time.Second, report[plan](v.server, "crsctl", "plan"))
+	}
+	return render(v, "tape", "Tape", t)
 }
 
 func (s *server) readWindow(ctx context.Context) (w window, _ error) {
@@ -84,14 +102,14 @@ func (s *server) readWindow(ctx context.Context) (w window, _ error) {
 		}
 	}
 	w.Tapes = slices.SortedFunc(maps.Values(tapes), func(a, b *tape) int {
-		return cmp.Or(min(b.Open(), 1)-min(a.Open(), 1), strings.Compare(a.Name, b.Name))
+		return cmp.Or(min(b.Open(), 1)-min(a.Open(), 1), min(b.Arrived, 1)-min(a.Arrived, 1), strings.Compare(a.Name, b.Name))
 	})
 	for _, t := range w.Tapes {
 		if t.Name != "" && t.Open() > 0 {
 			w.Reading++
 		}
 	}
-	w.Tapes = w.Tapes[:min(len(w.Tapes), tapesShown)]
+	w.Omitted, w.Tapes = max(0, len(w.Tapes)-tapesShown), w.Tapes[:min(len(w.Tapes), tapesShown)]
 	return w, err
 }
 

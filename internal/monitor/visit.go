@@ -16,7 +16,7 @@ import (
 )
 
 // patience is how long a page waits for its readings, in all.
-const patience = 120 * time.Millisecond
+const patience = 80 * time.Millisecond
 
 var (
 	//go:embed static

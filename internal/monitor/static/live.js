@@ -1,9 +1,9 @@
 // Keeps a page up to date by fetching it again and changing only what differs,
 // so that focus, selected text, ticks and typing survive.
 
-const interval = 2000, soon = 400;
+const interval = 2000, soon = 250;
 const main = document.querySelector("main"), button = document.querySelector("#live");
-let timer, latest = 0, paused = false;
+let timer, latest = 0, paused = false, hurried = 0;
 
 export const parse = async response => new DOMParser().parseFromString(await response.text(), "text/html");
 
@@ -69,7 +69,8 @@ function say(state) {
 
 function schedule() {
   clearTimeout(timer);
-  if (!paused && !document.hidden && !main.querySelector("[data-still]")) timer = setTimeout(refresh, main.matches("[data-pending]") ? soon : interval);
+  hurried = main.matches("[data-pending]") ? hurried + 1 : 0;
+  if (!paused && !document.hidden && !main.querySelector("[data-still]")) timer = setTimeout(refresh, Math.min(hurried * soon || interval, interval));
 }
 
 export async function refresh() {
