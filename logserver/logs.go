@@ -86,9 +86,9 @@ const epilogueFile = "epilogue.json"
 
 // retire completes the log and exchanges the spec for any epilogue, unless that has been done.
 func retire(log *logFile, dir, note string) error {
-	spec, err := spool.ReadSpec(dir)
+	to, err := spool.ReadLogserver(dir)
 	if err == nil {
-		if err := complete(log, spec.Logserver.Offset, filepath.Join(dir, spool.LogFile)); err != nil {
+		if err := complete(log, to.Offset, filepath.Join(dir, spool.LogFile)); err != nil {
 			return err
 		}
 	} else if _, torn := errors.AsType[*json.SyntaxError](err); !torn { // a spec cut short by a crash never ran

@@ -49,7 +49,7 @@ type Plan struct {
 // look at each tape, however many jobs wait. It is not safe for concurrent use.
 type Planner struct {
 	now     time.Time
-	jobs    map[job.ID]*entry
+	jobs    job.Table[entry]
 	queues  []*queue // by name
 	backlog backlog
 	window  window
@@ -84,7 +84,7 @@ type entry struct {
 
 // NewPlanner returns an empty planner.
 func NewPlanner(s Settings) *Planner {
-	p := &Planner{jobs: map[job.ID]*entry{}}
+	p := &Planner{}
 	p.window = window{limits: usage{files: s.Files, bytes: s.Bytes}, lifetime: s.Lifetime, keeps: s.Order == ByTape}
 	p.order = &tapeOrder{Planner: p, drives: drives{count: guessedDrives}}
 	if s.Order == CRS {
@@ -100,7 +100,7 @@ func (p *Planner) Add(j Job, now time.Time) {
 	p.now = now
 	p.Remove(j.ID)
 	e := &entry{id: j.ID, queue: p.queue(j.Queue, j.Urgent), inputs: p.backlog.needs(j.Inputs)}
-	p.jobs[j.ID] = e
+	p.jobs.Put(j.ID, e)
 	p.backlog.add(e)
 	p.window.reconsider(e)
 	if j.Admitted {
@@ -110,11 +110,11 @@ func (p *Planner) Add(j Job, now time.Time) {
 
 // Remove forgets a job that has imported its inputs, was killed or has failed. The id may be unknown.
 func (p *Planner) Remove(id job.ID) {
-	e := p.jobs[id]
+	e := p.jobs.Get(id)
 	if e == nil {
 		return
 	}
-	delete(p.jobs, id)
+	p.jobs.Delete(id)
 	p.turn.forget(e)
 	if e.stay != nil {
 		if e.stay.ready && len(e.inputs) > 0 {

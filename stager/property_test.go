@@ -206,7 +206,7 @@ func (m *model) step(t *rapid.T) {
 		if want := m.admitted[id] && covers(m.onDisk, j); m.ready[id] != want {
 			t.Fatalf("job %d: ready is %v, want %v", id, m.ready[id], want)
 		}
-		mayWait := m.queues[j.Queue].Paused || !covers(m.window, j) || len(j.Inputs) > 0 && m.planners[0].turn.draining() || m.planners[0].jobs[id].blocked()
+		mayWait := m.queues[j.Queue].Paused || !covers(m.window, j) || len(j.Inputs) > 0 && m.planners[0].turn.draining() || m.planners[0].jobs.Get(id).blocked()
 		if cause := m.planners[0].Why(id).Cause; (cause == Ready) != m.ready[id] || (cause == Ready || cause == Staging) != m.admitted[id] {
 			t.Fatalf("job %d is said to wait because %v", id, m.planners[0].Why(id))
 		}

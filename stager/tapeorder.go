@@ -41,8 +41,8 @@ const (
 func (o *tapeOrder) prepare(plan *Plan) {
 	elapsed := max(0, o.now.Sub(o.prepared))
 	o.prepared = o.now
-	o.filling = len(o.jobs)-o.known > max(flood, o.known/20)
-	o.known = len(o.jobs)
+	o.filling = o.jobs.Len()-o.known > max(flood, o.known/20)
+	o.known = o.jobs.Len()
 	o.followFarm(elapsed)
 	if o.drives.observe(o.window.busy, o.now, elapsed) {
 		o.giveUp(plan)

@@ -9,7 +9,7 @@ import (
 
 // Why says what a job waits for, as of the last Step. It changes nothing.
 func (p *Planner) Why(id job.ID) Reason {
-	e := p.jobs[id]
+	e := p.jobs.Get(id)
 	switch {
 	case e == nil:
 		return Reason{}

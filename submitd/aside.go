@@ -38,7 +38,7 @@ func (s *scheduler) setAside(ctx context.Context, t *tapeSystem, polled []*answe
 			ids = append(ids, s.planner.Wanting(stager.File{Store: t.store, Path: a.path})...)
 		}
 	}
-	ids = slices.DeleteFunc(ids, func(id job.ID) bool { return !s.jobs[id].state.In(job.Waiting) })
+	ids = slices.DeleteFunc(ids, func(id job.ID) bool { return !s.jobs.Get(id).state.In(job.Waiting) })
 	return s.planAgain(ctx, ids)
 }
 
@@ -64,7 +64,7 @@ func (s *scheduler) bringBack(ctx context.Context, t *tapeSystem) error {
 			continue
 		}
 		for _, j := range a.jobs {
-			if s.jobs[j.id] == j {
+			if s.jobs.Get(j.id) == j {
 				ids = append(ids, j.id)
 			}
 		}
@@ -92,7 +92,7 @@ func (s *scheduler) asideTrouble(t *tapeSystem) error {
 	var first *aside
 	var tapes []string
 	for _, a := range t.aside {
-		if !s.now.Before(a.until) || !slices.ContainsFunc(a.jobs, func(j *tracked) bool { return s.jobs[j.id] == j }) {
+		if !s.now.Before(a.until) || !slices.ContainsFunc(a.jobs, func(j *tracked) bool { return s.jobs.Get(j.id) == j }) {
 			continue
 		}
 		tapes = append(tapes, a.tape)

@@ -6,13 +6,13 @@ import (
 	"testing"
 	"time"
 
-	"crs/internal/job"
 	"crs/stager"
 )
 
 func TestFilesSetAsideAreATroubleWhileJobsWaitForThem(t *testing.T) {
 	now, j := time.Unix(0, 0), &tracked{id: 1}
-	s := &scheduler{now: now, jobs: map[job.ID]*tracked{1: j}}
+	s := &scheduler{now: now}
+	s.jobs.Put(1, j)
 	tape := &tapeSystem{aside: map[string]*aside{}}
 	for i := range 14 {
 		tape.aside[fmt.Sprint(i)] = &aside{asks: 2, tape: fmt.Sprint("T", i/2), why: "media error", until: now.Add(time.Hour), jobs: []*tracked{j}}
@@ -20,7 +20,7 @@ func TestFilesSetAsideAreATroubleWhileJobsWaitForThem(t *testing.T) {
 	if got := fmt.Sprint(s.asideTrouble(tape)); !strings.Contains(got, "tapes T0, T1, T2, T3, T4 and 2 more") || !strings.HasSuffix(got, "media error") {
 		t.Errorf("got %s", got)
 	}
-	clear(s.jobs)
+	s.jobs.Delete(1)
 	if err := s.asideTrouble(tape); err != nil {
 		t.Errorf("with its job killed, got %v", err)
 	}

@@ -85,13 +85,13 @@ func (s *scheduler) track(ctx context.Context, jobs []schema.Job) error {
 	var arrivals, reading, unstaged []job.ID
 	for _, j := range jobs {
 		// A job that has gone back since it was last seen starts over, as does one at an early gate.
-		if t := s.jobs[j.ID]; t != nil && (j.State == job.Queued && t.state != job.Queued || t.gate != nil && t.gate.early) {
+		if t := s.jobs.Get(j.ID); t != nil && (j.State == job.Queued && t.state != job.Queued || t.gate != nil && t.gate.early) {
 			s.forget(j.ID)
 		}
-		if t := s.jobs[j.ID]; t != nil && j.State.In(job.Waiting) {
+		if t := s.jobs.Get(j.ID); t != nil && j.State.In(job.Waiting) {
 			s.amend(t, j)
 		}
-		if s.jobs[j.ID] == nil && j.State.In(needsInputs) {
+		if s.jobs.Get(j.ID) == nil && j.State.In(needsInputs) {
 			arrivals, reading = append(arrivals, j.ID), append(reading, j.ID)
 		} else if awaitsSlot(j.State) {
 			reading = append(reading, j.ID)
@@ -114,7 +114,7 @@ func (s *scheduler) track(ctx context.Context, jobs []schema.Job) error {
 		if gates[j.ID] != nil {
 			s.forget(j.ID)
 		}
-		t := s.jobs[j.ID]
+		t := s.jobs.Get(j.ID)
 		if t == nil {
 			t = &tracked{id: j.ID, queue: s.queue(j.Queue), state: j.State, priority: int8(j.Priority), cpus: j.CPUs}
 			onTape := s.onTape(inputs[j.ID])
@@ -124,7 +124,7 @@ func (s *scheduler) track(ctx context.Context, jobs []schema.Job) error {
 			} else if g.stop(t); j.State == job.Staging {
 				j.State, unstaged = job.Queued, append(unstaged, j.ID)
 			}
-			s.jobs[j.ID] = t
+			s.jobs.Put(j.ID, t)
 		}
 		t.state, t.attempt = j.State, j.Attempt
 		s.noteWish(t, j)
@@ -156,13 +156,13 @@ func (s *scheduler) amend(t *tracked, j schema.Job) {
 }
 
 func (s *scheduler) forget(id job.ID) {
-	if t := s.jobs[id]; t != nil {
+	if t := s.jobs.Get(id); t != nil {
 		t.queue.leave(t)
 		t.leaveGate()
 		t.count(false, false)
 		s.planner.Remove(id)
 		s.hosts.forget(t)
-		delete(s.jobs, id)
+		s.jobs.Delete(id)
 		delete(s.retries, id)
 		delete(s.pool.tooBig, id)
 	}

@@ -16,7 +16,7 @@ type scheduler struct {
 	start func(call)
 	now   time.Time
 
-	jobs     map[job.ID]*tracked
+	jobs     job.Table[tracked]
 	unread   unread
 	queues   map[string]*queue
 	retries  map[job.ID]backOff // jobs in RETRY
@@ -41,7 +41,6 @@ type scheduler struct {
 func newScheduler(site *site, db *schema.Leader, start func(call)) *scheduler {
 	return &scheduler{
 		site: site, db: db, start: start,
-		jobs:        map[job.ID]*tracked{},
 		unread:      unread{first: firstReading, later: laterReading},
 		queues:      map[string]*queue{},
 		retries:     map[job.ID]backOff{},

@@ -85,7 +85,7 @@ func (s *scheduler) tooBigError() error {
 // reconsiderTooBig puts back in line the jobs that a new machine has room for.
 func (s *scheduler) reconsiderTooBig() {
 	for _, id := range slices.Sorted(maps.Keys(s.pool.tooBig)) {
-		if t := s.jobs[id]; s.pool.slots.Fit(t.cpus, t.memory()) {
+		if t := s.jobs.Get(id); s.pool.slots.Fit(t.cpus, t.memory()) {
 			delete(s.pool.tooBig, id)
 			s.lineUp(t)
 		}

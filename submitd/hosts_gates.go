@@ -116,7 +116,7 @@ func (s *scheduler) reviewWindow(ctx context.Context) error {
 		return nil
 	}
 	var ids []job.ID
-	for id, t := range s.jobs {
+	for id, t := range s.jobs.All {
 		if t.planned && awaitsSlot(t.state) && s.obstacle(t.wish) != "" {
 			ids = append(ids, id)
 		}

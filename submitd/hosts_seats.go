@@ -59,7 +59,7 @@ func (s *scheduler) seat(eligible func(*attempt) bool) {
 				h.taken[name]++
 			}
 		}
-		if t := s.jobs[a.Job]; t != nil && a.waits() {
+		if t := s.jobs.Get(a.Job); t != nil && a.waits() {
 			if c := s.choice(t.wish); c != a.choice {
 				a.choice, a.want = c, nil
 			}

@@ -109,7 +109,7 @@ func (s *scheduler) nextToLocate(ctx context.Context, t *tapeSystem) (jobs []loc
 	for rows := 0; !t.locator.empty() && len(paths) < locateFiles && rows < locateInputs; {
 		var ids []job.ID
 		for _, u := range t.locator.take(locateFiles / 4) {
-			if s.jobs[u.id] == u.tracked {
+			if s.jobs.Get(u.id) == u.tracked {
 				ids, rows = append(ids, u.id), rows+u.inputs
 			}
 		}
@@ -118,7 +118,7 @@ func (s *scheduler) nextToLocate(ctx context.Context, t *tapeSystem) (jobs []loc
 			return nil, nil, err
 		}
 		for _, id := range ids {
-			j := locatedJob{s.jobs[id], s.onTape(inputs[id])}
+			j := locatedJob{s.jobs.Get(id), s.onTape(inputs[id])}
 			if len(j.inputs) == 0 {
 				continue // it has been destroyed, as the inbox will say
 			}
@@ -142,7 +142,7 @@ func (s *scheduler) located(ctx context.Context, store string, jobs []locatedJob
 		for i := range j.inputs {
 			in := &j.inputs[i]
 			switch status, ok := found[in.Path]; {
-			case !ok || in.Store != store || s.jobs[j.id] != j.tracked:
+			case !ok || in.Store != store || s.jobs.Get(j.id) != j.tracked:
 			case status.State == stager.Failed:
 				failed, reasons[in.Path] = append(failed, j.id), status.Reason
 			default:
@@ -163,7 +163,7 @@ func (s *scheduler) located(ctx context.Context, store string, jobs []locatedJob
 	}
 	for _, j := range jobs {
 		switch {
-		case s.jobs[j.id] != j.tracked || s.locateFirst(j.tracked, j.inputs):
+		case s.jobs.Get(j.id) != j.tracked || s.locateFirst(j.tracked, j.inputs):
 		case j.urgent():
 			s.handOver(j.tracked, j.inputs)
 		default:

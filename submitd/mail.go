@@ -48,7 +48,7 @@ func newPost(site *site, db *schema.Leader) post {
 
 func (s *scheduler) sendMail(context.Context) error {
 	p, cfg := &s.post, s.cfg.Mail
-	if p.opened != s.pool.added || len(s.jobs) == 0 || p.quietSince.IsZero() {
+	if p.opened != s.pool.added || s.jobs.Len() == 0 || p.quietSince.IsZero() {
 		p.opened, p.quietSince = s.pool.added, s.now
 	}
 	if !cfg.On() || !p.lane.free(s.now) || s.now.Before(p.nextLook) {

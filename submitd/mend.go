@@ -33,7 +33,7 @@ func (s *scheduler) mend(ctx context.Context) error {
 // that, a bad machine could fail jobs for as long as a good one takes to finish its first.
 func (s *scheduler) noteLongRuns() {
 	for id, a := range s.pool.attempts {
-		if t := s.jobs[id]; t == nil || t.state != job.Running || a.unwanted {
+		if t := s.jobs.Get(id); t == nil || t.state != job.Running || a.unwanted {
 			continue
 		} else if a.seenRunning.IsZero() {
 			a.seenRunning = s.now

@@ -92,7 +92,7 @@ func (g *gathering) take(locating bool, now time.Time) (jobs []locatedJob) {
 
 func (s *scheduler) handOverGathered() {
 	for _, j := range s.gathering.take(slices.ContainsFunc(s.tapes, (*tapeSystem).locating), s.now) {
-		if s.jobs[j.id] == j.tracked {
+		if s.jobs.Get(j.id) == j.tracked {
 			s.handOver(j.tracked, j.inputs)
 		}
 	}

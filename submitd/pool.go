@@ -189,7 +189,7 @@ func (p *pool) setWhere(a *attempt, started bool, machine string) {
 
 // checkWanted has an attempt removed if its job was killed, destroyed, held or evicted.
 func (s *scheduler) checkWanted(a *attempt) {
-	if t := s.jobs[a.Job]; a.unwanted || t != nil && t.state.In(job.InFarm) && t.attempt == a.N {
+	if t := s.jobs.Get(a.Job); a.unwanted || t != nil && t.state.In(job.InFarm) && t.attempt == a.N {
 		return
 	}
 	a.unwanted = true

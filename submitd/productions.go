@@ -108,7 +108,7 @@ func (s *scheduler) readProductions(ctx context.Context) error {
 // surplus lists the waiting jobs that put a production over its part of the window: those that have come the least far.
 func (s *scheduler) surplus(p *production) (ids []job.ID) {
 	var planned []*tracked
-	for _, t := range s.jobs {
+	for _, t := range s.jobs.All {
 		if t.production == p && t.planned && awaitsSlot(t.state) {
 			planned = append(planned, t)
 		}

@@ -55,7 +55,7 @@ func plannerQueues(rows []schema.Queue) map[string]stager.Queue {
 // unstage takes a paused queue's jobs out of the stage window, which they would otherwise keep from the rest.
 func (s *scheduler) unstage(ctx context.Context, q *queue) error {
 	var ids []job.ID
-	for id, t := range s.jobs {
+	for id, t := range s.jobs.All {
 		if t.queue == q && t.state == job.Staging {
 			ids = append(ids, id)
 		}

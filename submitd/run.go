@@ -99,7 +99,7 @@ func serve(ctx context.Context, site *site, db *schema.Leader, wake <-chan struc
 			return err
 		}
 		site.troubles.set(usingDatabase, nil, s.now)
-		gc.suit(len(s.jobs))
+		gc.suit(s.jobs.Len())
 		if s.unread.left() {
 			timer.Reset(0)
 		} else {

@@ -44,7 +44,7 @@ func (s *scheduler) stage(ctx context.Context) error {
 	if err := s.withdraw(ctx, plan.Withdraw); err != nil {
 		return err
 	}
-	admitted := slices.DeleteFunc(plan.Admit, func(id job.ID) bool { return s.jobs[id].state != job.Queued })
+	admitted := slices.DeleteFunc(plan.Admit, func(id job.ID) bool { return s.jobs.Get(id).state != job.Queued })
 	if err := s.db.Advance(ctx, admitted, job.Queued, job.Staging); err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (s *scheduler) stage(ctx context.Context) error {
 // They are not read again, which would have the planner start them over.
 func (s *scheduler) withdraw(ctx context.Context, ids []job.ID) error {
 	for _, id := range ids {
-		if t := s.jobs[id]; t.state == job.Staging {
+		if t := s.jobs.Get(id); t.state == job.Staging {
 			t.state = job.Queued
 		}
 	}
@@ -66,7 +66,7 @@ func (s *scheduler) withdraw(ctx context.Context, ids []job.ID) error {
 
 func (s *scheduler) setStaged(ids []job.ID, staged bool) {
 	for _, id := range ids {
-		t := s.jobs[id]
+		t := s.jobs.Get(id)
 		t.staged = staged
 		s.lineUp(t)
 	}

@@ -54,7 +54,7 @@ func (s *scheduler) readMore(ctx context.Context) error {
 // read takes in jobs of the backlog, apart from those that the inbox has brought meanwhile.
 func (s *scheduler) read(ctx context.Context, ids []job.ID) error {
 	slices.Sort(ids)
-	for page := range slices.Chunk(slices.DeleteFunc(ids, func(id job.ID) bool { return s.jobs[id] != nil }), laterReading) {
+	for page := range slices.Chunk(slices.DeleteFunc(ids, func(id job.ID) bool { return s.jobs.Get(id) != nil }), laterReading) {
 		jobs, err := s.db.Load(ctx, page)
 		if err != nil {
 			return err
@@ -67,7 +67,7 @@ func (s *scheduler) read(ctx context.Context, ids []job.ID) error {
 		}
 	}
 	if !s.unread.left() {
-		s.log.Infof("serving %d jobs, %d of them in the farm", len(s.jobs), len(s.pool.attempts))
+		s.log.Infof("serving %d jobs, %d of them in the farm", s.jobs.Len(), len(s.pool.attempts))
 	}
 	return nil
 }

@@ -43,12 +43,12 @@ func TestAStartAndAnIdleCycleCostTheSameWithAnyBacklog(t *testing.T) {
 		s.unread.first, s.unread.later = 9, 9
 		now := time.Now()
 		must(t, s.load(t.Context(), now))
-		c.jobsRead = len(s.jobs)
+		c.jobsRead = s.jobs.Len()
 		for s.unread.left() {
 			must(t, s.cycle(t.Context(), now))
 		}
-		if queued := get(w.db.Count(t.Context(), schema.Selector{})).or(t)[job.Queued]; len(s.jobs) != queued {
-			t.Errorf("submitd has read %d of %d jobs", len(s.jobs), queued)
+		if queued := get(w.db.Count(t.Context(), schema.Selector{})).or(t)[job.Queued]; s.jobs.Len() != queued {
+			t.Errorf("submitd has read %d of %d jobs", s.jobs.Len(), queued)
 		}
 
 		const plenty = 1000

@@ -36,7 +36,7 @@ var obstacles = []func(*scheduler, *tracked) *control.Reason{
 func (s *scheduler) explain(ids []job.ID) map[job.ID]control.Reason {
 	reasons := make(map[job.ID]control.Reason, len(ids))
 	for _, id := range ids {
-		if t := s.jobs[id]; t != nil {
+		if t := s.jobs.Get(id); t != nil {
 			for _, obstacle := range obstacles {
 				if r := obstacle(s, t); r != nil {
 					reasons[id] = *r

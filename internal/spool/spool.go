@@ -57,10 +57,20 @@ func (s Spool) Attempts() ([]job.Attempt, error) {
 // ReadSpec reads the spec in dir.
 func ReadSpec(dir string) (Spec, error) { return read[Spec](filepath.Join(dir, SpecFile)) }
 
+// ReadLogserver reads that part alone of the spec in dir.
+func ReadLogserver(dir string) (Logserver, error) {
+	part, err := read[logserverPart](filepath.Join(dir, SpecFile))
+	return part.Logserver, err
+}
+
+type logserverPart struct {
+	Logserver Logserver `json:"logserver"`
+}
+
 // ReadResult reads the result in dir.
 func ReadResult(dir string) (Result, error) { return read[Result](filepath.Join(dir, ResultFile)) }
 
-func read[T Spec | Result](path string) (T, error) {
+func read[T Spec | logserverPart | Result](path string) (T, error) {
 	var value T
 	data, err := os.ReadFile(path)
 	if err != nil {
