@@ -104,3 +104,31 @@ func TestManualFilesAreValid(t *testing.T) {
 		}
 	}
 }
+
+func TestManualLinks(t *testing.T) {
+	pages := readManual(t)
+	anchors, listed := map[string]bool{}, map[string]bool{"../README.md": true}
+	for _, p := range pages {
+		for _, m := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(p.prose, -1) {
+			name := regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(m[1]), "")
+			anchors[p.path+"#"+strings.ReplaceAll(name, " ", "-")] = true
+		}
+	}
+	for _, p := range pages {
+		for _, m := range regexp.MustCompile(`\]\(([^:)#]*)(#[^)]*)?\)`).FindAllStringSubmatch(p.prose, -1) {
+			target := p.path
+			if m[1] != "" {
+				target = filepath.Join(filepath.Dir(p.path), m[1])
+			}
+			if _, err := os.Stat(target); err != nil || m[2] != "" && !anchors[target+m[2]] {
+				t.Errorf("%s: the link to %s%s leads nowhere", p.path, m[1], m[2])
+			}
+			listed[target] = listed[target] || p.path == "../README.md"
+		}
+	}
+	for _, p := range pages {
+		if !listed[p.path] {
+			t.Errorf("the README does not list %s", p.path)
+		}
+	}
+}

@@ -27,7 +27,7 @@ func read(t *testing.T, path string) string {
 var pagesOf = map[string][]string{
 	"crs_job":  {"errors.md", "running-jobs.md"},
 	"crs_prod": {"productions.md"},
-	"crsctl":   {"check.md", "machines.md"},
+	"crsctl":   {"check.md", "machines.md", "monitor.md"},
 	"tapesim":  {"tapesim.md"},
 }
 
