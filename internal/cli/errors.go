@@ -48,12 +48,13 @@ type failureTally struct {
 
 // errors is crs_job -errors.
 func (f *format) errors(cmd *cobra.Command, in *Installation, s *selection) error {
+	if len(s.Codes) == 0 {
+		s.Codes = job.Codes
+	}
 	t := failureTally{causes: map[job.Failure]*failureGroup{}, machines: map[string]*failureGroup{}}
 	err := s.eachPage(cmd.Context(), in.DB, func(page []schema.Job) error {
 		for _, j := range page {
-			if j.Code != 0 {
-				t.add(j)
-			}
+			t.add(j)
 		}
 		return nil
 	})

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,7 +19,7 @@ const selectorHelp = `Jobs are selected by ID and by -s, -queue, -name, -code, -
 -stat from standard input. A change leaves the jobs of other owners alone,
 unless they are named by their own ids, -owner or -everyone.`
 
-var errorCodes = []string{"10", "20", "30", "40", "50", "60", "70"}
+var errorCodes = strings.Fields(strings.Trim(fmt.Sprint(job.Codes), "[]"))
 
 // selectorOptions are the options that choose jobs, as they were typed.
 type selectorOptions struct {

@@ -19,6 +19,9 @@ const (
 	CodeIO        Code = 70
 )
 
+// Codes lists them all.
+var Codes = []Code{CodeFarm, CodeStaging, CodeMisses, CodeImport, CodeExecution, CodeExport, CodeIO}
+
 // Kind is a failure's cause, as far as that decides whether to try again.
 // A failure without one is a person's doing, or unexplained.
 type Kind string

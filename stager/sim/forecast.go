@@ -51,7 +51,7 @@ func Forecast(ctx context.Context, jobs iter.Seq[stager.Job], settings stager.Se
 
 	planner := stager.NewPlanner(settings)
 	planner.SetQueues(queues)
-	outcome, err := Run(ctx, &c, planner, Conditions{Site: site, Lifetime: settings.Lifetime, Queues: queues})
+	outcome, err := Run(ctx, &c, planner, Conditions{Site: site, Cycle: cycleFor(len(c.Jobs), site), Lifetime: settings.Lifetime, Queues: queues})
 	if err != nil {
 		return Result{}, err
 	}
@@ -65,6 +65,15 @@ func Forecast(ctx context.Context, jobs iter.Seq[stager.Job], settings stager.Se
 	}
 	r.Tapes = len(tapes)
 	return r, nil
+}
+
+// cycleFor keeps a forecast to a few cycles for each job, where a small farm would take years of short ones.
+// A job lasts a whole number of them, so that no slot waits for the next.
+func cycleFor(jobs int, site Site) time.Duration {
+	if site.Slots < 1 || jobs < 1000*site.Slots {
+		return usualCycle
+	}
+	return max(site.JobTime/time.Duration(2*site.Slots)+1, usualCycle)
 }
 
 // usualSize is taken for a file whose size is unknown.

@@ -11,6 +11,8 @@ import (
 	"crs/stager"
 )
 
+const usualCycle = 10 * time.Second
+
 // longestIdle is how long a run may go without a job starting before the rule is taken to be stuck.
 const longestIdle = 365 * 24 * time.Hour
 
@@ -35,7 +37,7 @@ func Run(ctx context.Context, c *Campaign, rule Rule, in Conditions) (Outcome, e
 	if in.Drives < 1 || in.Slots < 1 || in.JobTime < 0 {
 		return Outcome{}, errors.New("a site needs at least one drive and one slot, and a job time that is not negative")
 	}
-	in.Cycle, in.Import = cmp.Or(in.Cycle, 10*time.Second), cmp.Or(in.Import, time.Minute)
+	in.Cycle, in.Import = cmp.Or(in.Cycle, usualCycle), cmp.Or(in.Import, time.Minute)
 	r := &run{Campaign: c, Conditions: in, rule: rule, cache: newCache(c, in), farm: newFarm(c, in), starts: make([]time.Duration, len(c.Jobs))}
 	for ; r.started < len(c.Jobs); r.now += in.Cycle {
 		if err := ctx.Err(); err != nil {
