@@ -43,6 +43,7 @@ func BenchmarkSubmitd(b *testing.B) {
 	s.awaitBacklog()
 	b.ReportMetric(s.awaitCalm(submitd).Sub(began).Seconds(), "locate-seconds")
 	// Housekeeping follows a start by a minute, and then rests for six hours. Its work is mostly the database's.
+	time.Sleep(time.Until(began.Add(time.Minute + 2*time.Second)))
 	var last spending
 	s.await("the end of housekeeping", 2*time.Second, func() bool {
 		used, _ := last.since()
