@@ -17,7 +17,7 @@ type Amendment struct {
 }
 
 // Amendable has the states in which a job's queue and resources may change.
-var Amendable = slices.Concat([]job.State{job.Created}, job.Waiting, job.Stopped)
+var Amendable = slices.Concat(job.Waiting, job.Stopped, []job.State{job.Created, job.OnHold, job.Halted, job.Archived})
 
 // Amend changes the selected jobs that are Amendable. Their digests stay
 // those of their files, so that an insert which is repeated still finds them.

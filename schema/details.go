@@ -1,12 +1,10 @@
 package schema
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/jmoiron/sqlx"
 
@@ -81,36 +79,6 @@ func (db *DB) Details(ctx context.Context, jobs []Job) ([]*Detail, error) {
 		return nil, err
 	}
 	return details, addFileStates(ctx, snapshot, idsOf(jobs), byID)
-}
-
-// describe returns the descriptions of those jobs that exist, with their amendments.
-func describe(ctx context.Context, q sqlx.QueryerContext, ids []job.ID) (map[job.ID]*jobfile.Job, error) {
-	rows, err := selectIn[struct {
-		ID        job.ID        `db:"id"`
-		Queue     string        `db:"queue"`
-		CPUs      int           `db:"cpus"`
-		Memory    int64         `db:"memory"`
-		Disk      int64         `db:"disk"`
-		TimeLimit time.Duration `db:"time_limit"`
-		Body      []byte        `db:"body"`
-	}](ctx, q, `SELECT id, queue, cpus, memory, disk, time_limit, body FROM jobs JOIN descriptions ON job_id = id WHERE id IN (...)`, ids)
-	if err != nil {
-		return nil, err
-	}
-	descriptions := make(map[job.ID]*jobfile.Job, len(rows))
-	for _, r := range rows {
-		d, err := decode(r.Body)
-		if err != nil {
-			return nil, err
-		}
-		asked := &d.Resources
-		d.Queue, asked.Memory, asked.Disk, asked.TimeLimit = r.Queue, r.Memory, cmp.Or(r.Disk, asked.Disk), cmp.Or(r.TimeLimit, asked.TimeLimit)
-		if r.CPUs != max(asked.CPUs, 1) {
-			asked.CPUs = r.CPUs
-		}
-		descriptions[r.ID] = d
-	}
-	return descriptions, nil
 }
 
 func addHistory(ctx context.Context, q sqlx.QueryerContext, ids []job.ID, details map[job.ID]*Detail) error {

@@ -91,7 +91,8 @@ func (t *tx) putRows(production string, rows []*RowEntry) error {
 	if err != nil {
 		return err
 	}
-	if err := t.releaseRows(production, made); err != nil {
+	replaced, err := t.releaseRows(production, made)
+	if err != nil {
 		return err
 	}
 	entries := entriesOf(made)
@@ -100,6 +101,9 @@ func (t *tx) putRows(production string, rows []*RowEntry) error {
 	}
 	if refuseExisting(entries); slices.ContainsFunc(entries, func(e *Entry) bool { return !e.isNew() }) {
 		return errRowRefused
+	}
+	if err := t.inheritAmendments(made, replaced); err != nil {
+		return err
 	}
 	var stored []row
 	var recorded int
@@ -167,30 +171,6 @@ func (t *tx) sortRows(production string, rows []*RowEntry) (kept, made []*RowEnt
 
 func (r ProductionRow) standsAs(was ProductionRow) bool {
 	return r.Job == was.Job && (r.State == was.State || r.State.In(job.Waiting) && was.State.In(job.Waiting))
-}
-
-// releaseRows destroys the jobs that are to be replaced.
-func (t *tx) releaseRows(production string, rows []*RowEntry) error {
-	var old []ProductionRow
-	for _, r := range rows {
-		if r.Was != nil {
-			old = append(old, *r.Was)
-		}
-	}
-	return t.dropRows(production, old)
-}
-
-// inherit makes what a row's earlier job wrote its new job's own, to replace or delete.
-func (t *tx) inherit(r *RowEntry) error {
-	if r.Was == nil || r.start == Recorded || r.Was.Job == r.ID || r.Was.Present && r.Was.Attempt == 0 {
-		return nil
-	}
-	keys := make([]key, len(r.outputs))
-	for i, o := range r.outputs {
-		keys[i] = o.key
-	}
-	_, err := execIn(t, `UPDATE ledger SET work = ?, job_id = ? WHERE job_id = ? AND file_key IN (...)`, keys, key(r.description.Work()), r.ID, r.Was.Job)
-	return err
 }
 
 // startKept queues the jobs afresh, with none of their earlier failures counting against them.

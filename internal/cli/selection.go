@@ -40,6 +40,9 @@ func (o *selectorOptions) run(cmd *cobra.Command, args []string, work selectionW
 		if err := s.checkQueues(cmd.Context(), in.DB); err != nil {
 			return err
 		}
+		if err := s.checkProductions(cmd.Context(), in.DB); err != nil {
+			return err
+		}
 		return work(cmd, in, s)
 	})(cmd, args)
 }
@@ -63,6 +66,29 @@ func (s *selection) checkQueues(ctx context.Context, db *schema.DB) error {
 		}
 		if len(counts) == 0 {
 			return unknownWord("queue", name, known)
+		}
+	}
+	return nil
+}
+
+// checkProductions refuses a misspelt production, whose no jobs would all be DONE.
+func (s *selection) checkProductions(ctx context.Context, db *schema.DB) error {
+	if len(s.Productions) == 0 {
+		return nil
+	}
+	all, err := db.Productions(ctx)
+	if err != nil {
+		return err
+	}
+	known := make([]string, len(all))
+	for i, p := range all {
+		known[i] = p.Name
+	}
+	for _, name := range s.Productions {
+		if len(known) == 0 {
+			return Usagef("there is no production %q, nor any other", name)
+		} else if !slices.Contains(known, name) {
+			return unknownWord("production", name, known)
 		}
 	}
 	return nil

@@ -1,0 +1,58 @@
+package schema
+
+import "crs/internal/job"
+
+// releaseRows destroys the jobs that are to be replaced, and returns what they were.
+func (t *tx) releaseRows(production string, rows []*RowEntry) (map[job.ID]described, error) {
+	var old []ProductionRow
+	for _, r := range rows {
+		if r.Was != nil {
+			old = append(old, *r.Was)
+		}
+	}
+	replaced, err := readDescriptions(t.ctx, t, JobsOf(old))
+	if err != nil {
+		return nil, err
+	}
+	return replaced, t.dropRows(production, old)
+}
+
+// inherit makes what a row's earlier job wrote its new job's own, to replace or delete.
+func (t *tx) inherit(r *RowEntry) error {
+	if r.Was == nil || r.start == Recorded || r.Was.Job == r.ID || r.Was.Present && r.Was.Attempt == 0 {
+		return nil
+	}
+	keys := make([]key, len(r.outputs))
+	for i, o := range r.outputs {
+		keys[i] = o.key
+	}
+	_, err := execIn(t, `UPDATE ledger SET work = ?, job_id = ? WHERE job_id = ? AND file_key IN (...)`, keys, key(r.description.Work()), r.ID, r.Was.Job)
+	return err
+}
+
+// inheritAmendments keeps what a person has changed in a row's job, such as a move to a paused queue, for its new one.
+func (t *tx) inheritAmendments(rows []*RowEntry, replaced map[job.ID]described) error {
+	heirs := map[Amendment][]job.ID{}
+	for _, r := range rows {
+		if r.Was != nil && r.Was.Present && r.start != Recorded && replaced[r.Was.Job].inserted != nil {
+			a := replaced[r.Was.Job].bequest(r.description)
+			heirs[a] = append(heirs[a], r.ID)
+		}
+	}
+	delete(heirs, Amendment{})
+	for a, ids := range heirs {
+		// The queue of a DONE job may have been removed.
+		_, exists, err := t.queue(a.Queue)
+		if err != nil {
+			return err
+		}
+		jobs, err := loadJobs(t.ctx, t, ids)
+		if err != nil {
+			return err
+		}
+		if err := t.amend(jobs, Amendment{onlyIf(exists, a.Queue), a.Resources}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
