@@ -70,10 +70,11 @@ func TestRowsAreFoundByPlaceAndByJob(t *testing.T) {
 
 func TestSamplesThinOutWithAge(t *testing.T) {
 	onEachDatabase(t, func(r rig) {
-		start := time.Unix(1_800_000_000, 0) // on the hour
+		l, start := r.lead(), time.Unix(1_800_000_000, 0) // on the hour
 		// The fourth takes the first's place in the finest ring, and the second has taken it in the others.
 		for n, after := range []time.Duration{0, 5 * time.Second, 10 * time.Minute, time.Hour} {
-			r.must(r.AddSample(r.Context(), start.Add(after), map[job.State]int{job.Queued: n}, 10))
+			r.succeed(l, r.begin(l, r.insert(reco(fmt.Sprint(n)))[0].ID))
+			r.must(r.AddSample(r.Context(), start.Add(after), map[job.State]int{job.Queued: n}))
 		}
 		since := func(after time.Duration) (kept []string) {
 			samples, err := r.Samples(r.Context(), start.Add(after))
@@ -83,10 +84,10 @@ func TestSamplesThinOutWithAge(t *testing.T) {
 			}
 			return kept
 		}
-		equal(r, since(-time.Hour), "[5s map[QUEUED:1] 20 10m0s map[QUEUED:2] 30 1h0m0s map[QUEUED:3] 40]")
-		equal(r, since(30*time.Minute), "[10m0s map[QUEUED:2] 30 1h0m0s map[QUEUED:3] 40]")
+		equal(r, since(-time.Hour), "[5s map[QUEUED:1] 2 10m0s map[QUEUED:2] 3 1h0m0s map[QUEUED:3] 4]")
+		equal(r, since(30*time.Minute), "[10m0s map[QUEUED:2] 3 1h0m0s map[QUEUED:3] 4]")
 		finished, err := r.Finished(r.Context())
 		r.must(err)
-		equal(r, finished, "40")
+		equal(r, finished, "4")
 	})
 }

@@ -17,20 +17,24 @@ func (db *DB) CountRows(ctx context.Context, name string) (map[job.State]int, er
 
 func minuteOf(t time.Time) int64 { return t.Unix() / 60 }
 
-// countFinishes adds jobs that have just ended to their productions' rates.
+// countFinishes adds jobs that have just ended to the installation's total, and to their productions' rates.
 func (t *tx) countFinishes(jobs []*Job) error {
-	done := map[string]int{}
+	done, total := map[string]int{}, 0
 	for _, j := range jobs {
-		if j.Production != "" && j.State == job.Done {
+		if j.State == job.Done {
 			done[j.Production]++
+			total++
 		}
 	}
+	if total == 0 {
+		return nil
+	}
+	delete(done, "")
+	var rows []row
 	for name, n := range done {
-		if err := t.add(`finishes (production, minute, n)`, row{name, minuteOf(t.now.Time), n}); err != nil {
-			return err
-		}
+		rows = append(rows, row{name, minuteOf(t.now.Time), n})
 	}
-	return nil
+	return errors.Join(t.add(`finishes (production, minute, n)`, rows...), t.exec(`UPDATE installation SET finished = finished + ?`, total))
 }
 
 // Finishes counts a production's jobs that have become DONE since a minute of the past day began.

@@ -23,35 +23,35 @@ var sampleSteps = []time.Duration{SampleStep, 2 * time.Minute, time.Hour}
 type Sample struct {
 	At     time.Time
 	Counts map[job.State]int
-	// Finished counts the jobs that had run to DONE by then, with those that have left CRS or been run again.
+	// Finished counts the jobs that had become DONE by then, with those that have left CRS or been run again.
 	Finished int64
 }
 
-// AddSample records the counts at a time, and how many jobs have finished since the last sample.
-func (db *DB) AddSample(ctx context.Context, at time.Time, counts map[job.State]int, finished int64) error {
+// AddSample records the counts at a time.
+func (db *DB) AddSample(ctx context.Context, at time.Time, counts map[job.State]int) error {
 	body, err := json.Marshal(counts)
 	if err != nil {
 		return err
 	}
 	return db.write(ctx, func(t *tx) error {
-		before, err := countFinished(ctx, t)
+		finished, err := countFinished(ctx, t)
 		if err != nil {
 			return err
 		}
 		var rows []row
 		for _, step := range sampleSteps {
 			seconds := int64(step.Seconds())
-			rows = append(rows, row{seconds, at.Unix() / seconds % sampleSlots, Time{at}, before + finished, string(body)})
+			rows = append(rows, row{seconds, at.Unix() / seconds % sampleSlots, Time{at}, finished, string(body)})
 		}
 		return t.insert(`REPLACE INTO samples (step, slot, taken_at, finished, counts)`, rows)
 	})
 }
 
-// Finished is that of the latest Sample.
+// Finished counts the times that a job has become DONE.
 func (db *DB) Finished(ctx context.Context) (int64, error) { return countFinished(ctx, db.sql) }
 
 func countFinished(ctx context.Context, q sqlx.QueryerContext) (n int64, err error) {
-	err = sqlx.GetContext(ctx, q, &n, `SELECT COALESCE(MAX(finished), 0) FROM samples WHERE step = ?`, int64(SampleStep.Seconds()))
+	err = sqlx.GetContext(ctx, q, &n, `SELECT finished FROM installation`)
 	return n, err
 }
 

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"time"
 
-	"crs/internal/job"
 	"crs/schema"
 )
 
@@ -13,25 +12,17 @@ import (
 const quietSample = time.Minute
 
 // keepHistory samples the counts of jobs for the monitor's charts, beside the cycle, until ctx ends.
-func (s *site) keepHistory(ctx context.Context, db *schema.DB) {
+func keepHistory(ctx context.Context, db *schema.DB) {
 	var last schema.Sample
 	for due := true; due; due = sleep(ctx, schema.SampleStep) {
-		now, finished := time.Now(), s.finished.Load()
+		now := time.Now()
 		counts, err := db.Count(ctx, schema.Selector{})
-		if err != nil || finished == 0 && maps.Equal(counts, last.Counts) && now.Sub(last.At) < quietSample {
+		finished, finishedErr := db.Finished(ctx)
+		if err != nil || finishedErr != nil || finished == last.Finished && maps.Equal(counts, last.Counts) && now.Sub(last.At) < quietSample {
 			continue // the cycle reports a database that fails
 		}
-		if db.AddSample(ctx, now, counts, finished) == nil {
-			s.finished.Add(-finished)
-			last = schema.Sample{At: now, Counts: counts}
-		}
-	}
-}
-
-func (s *site) countFinished(outcomes []schema.Outcome) {
-	for _, o := range outcomes {
-		if o.State == job.Done {
-			s.finished.Add(1)
+		if db.AddSample(ctx, now, counts) == nil {
+			last = schema.Sample{At: now, Counts: counts, Finished: finished}
 		}
 	}
 }

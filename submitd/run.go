@@ -59,7 +59,7 @@ func Run(ctx context.Context, cfg *config.Config, log *logrus.Logger, ready func
 	var chores sync.WaitGroup
 	defer chores.Wait() // Run returns only once ctx has ended
 	chores.Go(func() { site.keepHouse(ctx, db) })
-	chores.Go(func() { site.keepHistory(ctx, db) })
+	chores.Go(func() { keepHistory(ctx, db) })
 	chores.Go(func() { limitMemory(ctx) })
 	ready()
 

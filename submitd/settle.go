@@ -149,7 +149,6 @@ func (s *scheduler) close(ctx context.Context, outcomes []schema.Outcome, litter
 			}
 		}
 	}
-	s.countFinished(outcomes)
 	s.callbacks.due = true
 	s.sweep(litter)
 	s.start(func(context.Context) func() error {

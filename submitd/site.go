@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"sync/atomic"
 
 	"github.com/sirupsen/logrus"
 
@@ -30,7 +29,6 @@ type site struct {
 	logs     logserver.Logs
 	log      logrus.FieldLogger
 	troubles *troubles
-	finished atomic.Int64 // attempts that have ended DONE since the last sample
 }
 
 func openSite(ctx context.Context, cfg *config.Config, db *schema.DB, log logrus.FieldLogger) (*site, error) {

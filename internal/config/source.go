@@ -98,7 +98,7 @@ func checkValue(t reflect.Type, value *unstable.Node) error {
 }
 
 // unquoted matches a setting whose value is neither in quotes nor in brackets.
-var unquoted = regexp.MustCompile(`^\s*([\w.]+)\s*=\s*[^\s"'[{#]`)
+var unquoted = regexp.MustCompile(`^\s*([\w.]+)\s*=\s*[^\s"'[{#\x{a0}]`)
 
 // decode fills in c, and records what the survey could not see, such as wrong syntax.
 func (s *source) decode(c *Config) {

@@ -108,7 +108,7 @@ func (s *server) measureJobs(ctx context.Context, e *exposition) error {
 	ofQueues("crs_queue_share_ratio", "The queue's part of the cores in use.", func(q queue) float64 { return q.Actual / 100 })
 	ofQueues("crs_queue_target_ratio", "The part that it is due.", func(q queue) float64 { return q.Target / 100 })
 	ofQueues("crs_queue_paused", "Whether the queue is paused.", func(q queue) float64 { return truth(q.Paused) })
-	e.metric("crs_jobs_finished_total", "counter", "Jobs that have run to DONE.").add(float64(finished))
+	e.metric("crs_jobs_finished_total", "counter", "Jobs that have become DONE.").add(float64(finished))
 	e.metric("crs_production_paused", "gauge", "Whether the production has paused itself.")
 	for _, p := range productions {
 		e.add(truth(p.Paused != ""), "production", p.Name)

@@ -19,6 +19,9 @@ type verb struct {
 	onRows      bool        // it is crs_prod's, and not crs_job's
 }
 
+// OnlyTicked reports whether the verb needs each job named, and so cannot take all that match.
+func (b verb) OnlyTicked() bool { return b.onRows || b.Name == "look" }
+
 var (
 	running = []job.State{job.Running}
 	verbs   = []verb{
@@ -101,7 +104,7 @@ func actOnJobs(v *visit) error {
 }
 
 func (v *visit) actOnMatching(b verb, form url.Values) error {
-	if b.onRows || b.Name == "look" {
+	if b.OnlyTicked() {
 		return refuse(http.StatusBadRequest, "Nothing was changed: %s takes the jobs that are ticked one by one. A production's page holds or starts all of its rows.", b.Label)
 	}
 	f, err := parseFilter(form)

@@ -19,7 +19,11 @@ function closeTray() {
 
 function question(form, button) {
   const ticked = new FormData(form).getAll("job"), all = form.elements.matching;
-  if (all?.checked) return `${button.textContent}: ${all.parentElement.textContent.trim().toLowerCase()}?`;
+  if (all?.checked && "ticked" in button.dataset) return; // the server explains
+  if (all?.checked) {
+    const owner = form.elements.owner?.value, whose = owner ? `those of ${owner}` : form.elements.everyone.checked ? "every owner's" : "your own";
+    return `${all.parentElement.textContent.trim()}: ${button.textContent.toLowerCase()} ${whose}, where their state allows it?`;
+  }
   if ("asks" in button.dataset && ticked.length) return `${button.textContent} ${ticked.length > 1 ? ticked.length + " jobs" : "job " + ticked[0]}?`;
 }
 

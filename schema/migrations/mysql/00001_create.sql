@@ -10,6 +10,7 @@ CREATE TABLE IF NOT EXISTS installation (
     id          INT PRIMARY KEY,
     tag         VARBINARY(16) NOT NULL,  -- marks our jobs in the farm
     last_job    BIGINT NOT NULL,
+    finished    BIGINT NOT NULL,         -- counts the times that a job has become DONE
     epoch       BIGINT NOT NULL,         -- counts the submitds; only the latest may write
     farm_cursor VARBINARY(255) NOT NULL
 ) ENGINE = InnoDB;
@@ -304,4 +305,4 @@ CREATE TABLE IF NOT EXISTS samples (
 ) ENGINE = InnoDB;
 
 INSERT IGNORE INTO queues (name, priority) VALUES ('low', -2), ('default', 0), ('high', 1.5);
-INSERT IGNORE INTO installation VALUES (1, LOWER(HEX(LEFT(UNHEX(SHA2(CONCAT(UUID(), RAND()), 256)), 8))), 0, 0, '');
+INSERT IGNORE INTO installation VALUES (1, LOWER(HEX(LEFT(UNHEX(SHA2(CONCAT(UUID(), RAND()), 256)), 8))), 0, 0, 0, '');

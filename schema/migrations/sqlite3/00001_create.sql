@@ -9,6 +9,7 @@ CREATE TABLE IF NOT EXISTS installation (
     id          INTEGER PRIMARY KEY,
     tag         TEXT NOT NULL,
     last_job    INTEGER NOT NULL,
+    finished    INTEGER NOT NULL,
     epoch       INTEGER NOT NULL,
     farm_cursor TEXT NOT NULL
 );
@@ -280,4 +281,4 @@ CREATE TABLE IF NOT EXISTS samples (
 ) WITHOUT ROWID;
 
 INSERT OR IGNORE INTO queues (name, priority) VALUES ('low', -2), ('default', 0), ('high', 1.5);
-INSERT OR IGNORE INTO installation VALUES (1, lower(hex(randomblob(8))), 0, 0, '');
+INSERT OR IGNORE INTO installation VALUES (1, lower(hex(randomblob(8))), 0, 0, 0, '');
