@@ -2,6 +2,7 @@ package schema
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"slices"
 	"time"
@@ -32,24 +33,20 @@ func (db *DB) Prune(ctx context.Context, before time.Time) error {
 
 // prune walks a table along its primary key, and deletes the rows that are dead.
 func prune[K job.ID | key](ctx context.Context, db *DB, table, primary, dead string, args row) error {
-	for after := *new(K); ; {
-		var page []struct {
-			Key  K    `db:"k"`
-			Dead bool `db:"dead"`
-		}
-		err := db.sql.SelectContext(ctx, &page,
-			`SELECT `+primary+` AS k, (`+dead+`) AS dead FROM `+table+` WHERE `+primary+` > ? ORDER BY `+primary+` LIMIT ?`,
-			slices.Concat(args, row{after, pageSize})...)
-		if err != nil || len(page) == 0 {
+	for after, last := *new(K), *new(K); ; after = last {
+		err := db.sql.GetContext(ctx, &last, `SELECT `+primary+` FROM (
+			SELECT `+primary+` FROM `+table+` WHERE `+primary+` > ? ORDER BY 1 LIMIT ?) AS page ORDER BY 1 DESC LIMIT 1`, after, 2*pageSize)
+		if errors.Is(err, sql.ErrNoRows) {
+			return nil
+		} else if err != nil {
 			return err
 		}
 		var keys []K
-		for _, r := range page {
-			if after = r.Key; r.Dead {
-				keys = append(keys, r.Key)
-			}
-		}
-		if len(keys) == 0 {
+		err = db.sql.SelectContext(ctx, &keys, `SELECT `+primary+` FROM `+table+` WHERE `+dead+` AND `+primary+` > ? AND `+primary+` <= ?`,
+			slices.Concat(args, row{after, last})...)
+		if err != nil {
+			return err
+		} else if len(keys) == 0 {
 			continue
 		}
 		err = db.write(ctx, func(t *tx) error {
