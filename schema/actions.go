@@ -75,46 +75,6 @@ func (db *DB) inPages(ctx context.Context, s Selector, observe Observer, act fun
 	return nil
 }
 
-// jobTables have rows that go when their job does.
-var jobTables = []string{"descriptions", "inputs", "file_results", "attempts", "acceptances"}
-
-// destroyIDs destroys those of the jobs that exist.
-func (t *tx) destroyIDs(ids []job.ID) error {
-	jobs, err := loadJobs(t.ctx, t, ids)
-	if err != nil {
-		return err
-	}
-	return t.destroy(jobs)
-}
-
-// destroy takes jobs as they stand in the table.
-func (t *tx) destroy(jobs []Job) error {
-	ids, departed := idsOf(jobs), make([]row, len(jobs))
-	for i := range jobs {
-		departed[i] = row{jobs[i].ID, jobs[i].State, t.now}
-		t.counts[groupOf(&jobs[i])]--
-	}
-	if err := t.insert(`INSERT INTO departures (job_id, state, departed_at)`, departed); err != nil {
-		return err
-	}
-	if err := t.leaveRows(jobs); err != nil {
-		return err
-	}
-	if _, err := execIn(t, `DELETE FROM jobs WHERE id IN (...)`, ids); err != nil {
-		return err
-	}
-	return t.deleteRemains(ids)
-}
-
-func (t *tx) deleteRemains(ids []job.ID) error {
-	for _, table := range jobTables {
-		if _, err := execIn(t, `DELETE FROM `+table+` WHERE job_id IN (...)`, ids); err != nil {
-			return err
-		}
-	}
-	return t.forgetHistories(ids)
-}
-
 // Progress records what runners have told logserver. A report is ignored if
 // it is late, repeated, or not from the job's current attempt.
 func (db *DB) Progress(ctx context.Context, reports []job.Progress) error {

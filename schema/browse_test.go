@@ -51,8 +51,7 @@ func TestRowsAreFoundByPlaceAndByJob(t *testing.T) {
 		r.must(r.CreateProduction(r.Context(), schema.Production{Name: "p", Settings: "{}"}))
 		var entries []*schema.RowEntry
 		for _, id := range []string{"d", "c", "b", "a"} {
-			e, err := schema.NewRowEntry("p", "template", reco(id), job.OnHold)
-			r.must(err)
+			e := schema.NewRowEntry("p", "template", reco(id), job.OnHold)
 			e.Row, e.Cells, entries = id, "[]", append(entries, e)
 		}
 		r.must(r.PutRows(r.Context(), "p", entries))

@@ -97,9 +97,11 @@ func checkNames(ctx context.Context, q sqlx.QueryerContext, entries []*Entry) er
 		identities[i] = e.identity()
 	}
 	taken, err := holders(ctx, q, "descriptions", "identity", identities,
-		`SELECT identity AS k, id, state, digest FROM descriptions CROSS JOIN jobs ON id = job_id WHERE identity IN (...)`)
+		`SELECT identity AS k, job_id AS id, COALESCE(state, '') AS state, digest FROM descriptions LEFT JOIN jobs ON id = job_id WHERE identity IN (...)`)
 	for i, e := range entries {
-		if other, ok := taken[identities[i]]; ok && other.Digest == e.digest {
+		if other, ok := taken[identities[i]]; ok && other.State == "" {
+			e.forerunner = other.ID
+		} else if ok && other.Digest == e.digest {
 			e.ID, e.State, e.Existing = other.ID, other.State, true
 		} else if ok {
 			e.faultf(e.nameLine, "the name %q is taken by job %d (%s); choose another, or destroy that job", e.ownName, other.ID, other.State)

@@ -37,8 +37,7 @@ func (r rig) addRows(production string, first, n int, start job.State) {
 	var rows []*schema.RowEntry
 	for i := first; i < first+n; i++ {
 		id := fmt.Sprintf("%06d", i)
-		e, err := schema.NewRowEntry(production, "template", reco(production+"/"+id, named(production+":"+id)), start)
-		r.must(err)
+		e := schema.NewRowEntry(production, "template", reco(production+"/"+id, named(production+":"+id)), start)
 		e.Row, rows = id, append(rows, e)
 	}
 	r.must(r.PutRows(r.Context(), production, rows))
@@ -51,10 +50,7 @@ func TestCostFollowsTheWorkAndNotTheBacklog(t *testing.T) {
 	const backlog = 16_400 // so that the last stretch of the counts has few jobs
 	r := rig{T: t, dsn: testbed.OwnMariaDB(t).DSN}
 	r.DB = r.open()
-	raw, err := sql.Open("mysql", r.dsn)
-	r.must(err)
-	defer raw.Close()
-	m, l, ctx, ignore := meter{r, raw}, r.lead(), t.Context(), func(_, _ []schema.Job) {}
+	m, l, ctx, ignore := meter{r, r.raw()}, r.lead(), t.Context(), func(_, _ []schema.Job) {}
 	for first := 0; first < backlog; first += 820 {
 		r.addRows("big", first, 820, job.Queued)
 	}
@@ -86,6 +82,7 @@ func TestCostFollowsTheWorkAndNotTheBacklog(t *testing.T) {
 		{"retry", func() { r.must(r.Retry(ctx, schema.Selector{States: job.Stopped}, schema.Amendment{}, ignore)) }},
 		{"begin and settle", func() { r.succeed(l, r.begin(l, 9000)) }},
 		{"destroy", func() { r.destroy(2, 9000, backlog) }},
+		{"prune", func() { r.must(r.Prune(ctx, time.Now())) }},
 		{"remove", func() { r.must(r.RemoveProduction(ctx, "small")) }},
 	} {
 		if rows, _ := m.of(small.work); rows > 200 {

@@ -25,21 +25,22 @@ type Entry struct {
 	production string
 	start      job.State // if set, in place of the state of its batch
 
-	body     string
-	digest   key
-	ownName  string
-	nameLine int
-	owner    string
-	project  string
-	host     string
-	top      int
-	priority int
-	cpus     int
-	memory   int64
-	inputs   []place
-	outputs  []place
-	streams  []place // stdout and stderr, with the number of their program
-	twin     *Entry  // the identical entry that comes earlier in the batch
+	body       string
+	digest     key
+	ownName    string
+	nameLine   int
+	owner      string
+	project    string
+	host       string
+	top        int
+	priority   int
+	cpus       int
+	memory     int64
+	inputs     []place
+	outputs    []place
+	streams    []place // stdout and stderr, with the number of their program
+	forerunner job.ID  // a destroyed job whose description still has this identity
+	twin       *Entry  // the identical entry that comes earlier in the batch
 }
 
 // place is one of a job's files.
@@ -63,15 +64,23 @@ func placesOf(files []jobfile.File) []place {
 
 // NewEntry packs the job that was read from file.
 func NewEntry(file string, j *jobfile.Job) (*Entry, error) {
+	e := outline(file, j)
+	return e, e.pack(j)
+}
+
+// pack adds what only an insert needs, and a check does not.
+func (e *Entry) pack(j *jobfile.Job) error {
 	body, err := json.Marshal(j)
-	if err != nil {
-		return nil, err
-	}
+	e.body = string(body)
+	return err
+}
+
+func outline(file string, j *jobfile.Job) *Entry {
 	// The job's texts are parts of its file's, which would otherwise stay in memory with the whole batch.
 	own := strings.Clone
 	e := &Entry{
 		File: file, Queue: own(j.Queue), owner: own(cmp.Or(j.Owner, j.Inserter)), project: own(j.Project), host: own(j.Host), top: j.Top,
-		body: string(body), digest: key(j.Digest()), ownName: own(j.Name), nameLine: j.NameLine,
+		digest: key(j.Digest()), ownName: own(j.Name), nameLine: j.NameLine,
 		priority: cmp.Or(j.Priority, jobfile.DefaultPriority), cpus: max(j.Resources.CPUs, 1), memory: j.Resources.Memory,
 		inputs: make([]place, len(j.Inputs)), outputs: make([]place, 0, len(j.Outputs)),
 	}
@@ -94,7 +103,7 @@ func NewEntry(file string, j *jobfile.Job) (*Entry, error) {
 			}
 		}
 	}
-	return e, nil
+	return e
 }
 
 // NewName returns the name that a checked entry would newly take, if its job file gives one.

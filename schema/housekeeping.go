@@ -2,7 +2,6 @@ package schema
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"slices"
 	"time"
@@ -10,52 +9,45 @@ import (
 	"crs/internal/job"
 )
 
-// Prune deletes the departures and refusals from before a time, and the counts and claims
-// that nothing stands behind. It reads a page at a time, and takes a turn only to delete from one.
+// Prune deletes what destroyed jobs have left, the departures and refusals from before a time,
+// and the counts that nothing stands behind. It takes a turn for each page that has something to delete.
 func (db *DB) Prune(ctx context.Context, before time.Time) error {
-	if err := prune[job.ID](ctx, db, "departures", "job_id", `departed_at < ?`, row{Time{before}}); err != nil {
+	if err := eachFew(ctx, db, "departures", "job_id", `NOT tidy`, nil, (*tx).tidy); err != nil {
+		return err
+	}
+	if err := prune[job.ID](ctx, db, "departures", "job_id", `tidy AND departed_at < ?`, row{Time{before}}); err != nil {
 		return err
 	}
 	if err := prune[key](ctx, db, "refusals", "file_key", `refused_at < ?`, row{Time{before}}); err != nil {
 		return err
 	}
-	err := db.write(ctx, func(t *tx) error {
+	return db.write(ctx, func(t *tx) error {
 		return errors.Join(t.exec(`DELETE FROM counts WHERE n = 0`), t.exec(`DELETE FROM jobless_rows WHERE n = 0`),
 			t.exec(`DELETE FROM finishes WHERE minute < ?`, minuteOf(t.now.Add(-24*time.Hour))))
 	})
-	if err != nil {
-		return err
-	}
-	// A claim on a file in the ledger still keeps other jobs' stdout off it.
-	return prune[key](ctx, db, "claims", "file_key", `NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.id = claims.job_id)
-		AND NOT EXISTS (SELECT 1 FROM ledger WHERE ledger.file_key = claims.file_key)`, nil)
 }
 
-// prune walks a table along its primary key, and deletes the rows that are dead.
 func prune[K job.ID | key](ctx context.Context, db *DB, table, primary, dead string, args row) error {
-	for after, last := *new(K), *new(K); ; after = last {
-		err := db.sql.GetContext(ctx, &last, `SELECT `+primary+` FROM (
-			SELECT `+primary+` FROM `+table+` WHERE `+primary+` > ? ORDER BY 1 LIMIT ?) AS page ORDER BY 1 DESC LIMIT 1`, after, 2*pageSize)
-		if errors.Is(err, sql.ErrNoRows) {
-			return nil
-		} else if err != nil {
-			return err
-		}
+	return eachFew(ctx, db, table, primary, dead, args, func(t *tx, keys []K) error {
+		_, err := execIn(t, `DELETE FROM `+table+` WHERE `+dead+` AND `+primary+` IN (...)`, keys, args...)
+		return err
+	})
+}
+
+// eachFew finds a table's rows that meet a condition, and passes a few of their keys at a time to a transaction.
+func eachFew[K job.ID | key](ctx context.Context, db *DB, table, primary, where string, args row, do func(*tx, []K) error) error {
+	var after K
+	for {
 		var keys []K
-		err = db.sql.SelectContext(ctx, &keys, `SELECT `+primary+` FROM `+table+` WHERE `+dead+` AND `+primary+` > ? AND `+primary+` <= ?`,
-			slices.Concat(args, row{after, last})...)
-		if err != nil {
-			return err
-		} else if len(keys) == 0 {
-			continue
-		}
-		err = db.write(ctx, func(t *tx) error {
-			_, err := execIn(t, `DELETE FROM `+table+` WHERE `+dead+` AND `+primary+` IN (...)`, keys, args...)
-			return err
-		})
-		if err != nil {
+		err := db.sql.SelectContext(ctx, &keys, `SELECT `+primary+` FROM `+table+` WHERE `+where+` AND `+primary+` > ? ORDER BY 1 LIMIT ?`,
+			slices.Concat(args, row{after, DetailPage})...)
+		if err != nil || len(keys) == 0 {
 			return err
 		}
+		if err := db.write(ctx, func(t *tx) error { return do(t, keys) }); err != nil {
+			return err
+		}
+		after = keys[len(keys)-1]
 	}
 }
 

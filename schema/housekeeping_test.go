@@ -29,10 +29,20 @@ func TestPruneKeepsWhatIsRecentOrInUse(t *testing.T) {
 			r.must(err)
 			equal(r, []int{len(departed), refused}, step.want)
 		}
+		// The first job's claim stays for its file.
+		equal(r, r.rowsIn("descriptions", "inputs", "attempts", "file_results", "claims"), "[1 1 0 0 2]")
 		for _, name := range []string{"written", "waiting"} {
 			e := r.check(reco("other", func(j *jobfile.Job) { j.Programs[0].Stdout = "/reco/" + name }))[0]
 			equal(r, len(e.Faults), "1")
 		}
+		r.destroy(3)
+		equal(r, r.insert(reco("waiting"))[0].ID, "4") // before its forerunner has been tidied away
+		equal(r, len(r.check(reco("waiting", named("rival")))[0].Faults), "1")
+		r.destroy(4)
+		orphans, err := r.Orphans(r.Context())
+		r.must(err)
+		r.must(r.Prune(r.Context(), time.Now()))
+		equal(r, append(r.rowsIn("descriptions", "changes", "claims"), len(orphans)), "[0 0 1 0]")
 	})
 }
 

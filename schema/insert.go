@@ -30,7 +30,11 @@ func (t *tx) create(entries []*Entry, state job.State) error {
 		return err
 	}
 	var jobs, descriptions, inputs []row
+	var forerunners []job.ID
 	for _, e := range fresh {
+		if e.forerunner != 0 {
+			forerunners = append(forerunners, e.forerunner)
+		}
 		t.lastJob++
 		e.ID, e.State = t.lastJob, cmp.Or(e.start, state)
 		jobs = append(jobs, row{e.ID, e.Name, e.Queue, e.production, e.owner, e.project, e.host, e.top, e.priority, e.cpus, e.memory, e.State, t.now, t.now})
@@ -46,6 +50,9 @@ func (t *tx) create(entries []*Entry, state job.State) error {
 		if e.State == job.Queued {
 			t.news = append(t.news, e.ID)
 		}
+	}
+	if err := t.tidy(forerunners); err != nil {
+		return err
 	}
 	err = t.insertAll(
 		batch{`INSERT INTO jobs (id, name, queue, production, owner, project, host, top, priority, cpus, memory, state, created_at, changed_at)`, jobs},

@@ -63,11 +63,12 @@ func (db *DB) Breaches(ctx context.Context) (breaches []Breach, _ error) {
 	return breaches, nil
 }
 
-// Orphans lists the jobs that do not exist, and yet have rows that should have gone with them.
+// Orphans lists the jobs that do not exist, and yet have rows that Prune will not delete.
 func (db *DB) Orphans(ctx context.Context) (ids []job.ID, err error) {
 	queries := make([]string, len(jobTables))
 	for i, table := range jobTables {
-		queries[i] = `SELECT job_id FROM ` + table + ` WHERE NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.id = job_id)`
+		queries[i] = `SELECT job_id FROM ` + table + ` WHERE NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.id = job_id)
+			AND NOT EXISTS (SELECT 1 FROM departures d WHERE d.job_id = ` + table + `.job_id AND NOT tidy)`
 	}
 	err = db.sql.SelectContext(ctx, &ids, strings.Join(queries, " UNION ")+` ORDER BY 1`)
 	return ids, err
@@ -79,6 +80,6 @@ func (db *DB) RemoveOrphan(ctx context.Context, id job.ID) error {
 		if jobs, err := t.load([]job.ID{id}); err != nil || len(jobs) > 0 {
 			return err
 		}
-		return t.deleteRemains([]job.ID{id})
+		return t.tidy([]job.ID{id})
 	})
 }

@@ -11,20 +11,33 @@ import (
 	"crs/schema"
 )
 
-// damage runs statements behind the schema's back.
-func (r rig) damage(statements ...string) {
-	r.Helper()
+func (r rig) raw() *sql.DB {
 	driver, source := "mysql", r.dsn
 	if r.dsn == "" {
 		driver, source = "sqlite", (&url.URL{Scheme: "file", Path: r.file}).String()
 	}
 	raw, err := sql.Open(driver, source)
 	r.must(err)
-	defer raw.Close()
+	r.Cleanup(func() { r.must(raw.Close()) })
+	return raw
+}
+
+// damage runs statements behind the schema's back.
+func (r rig) damage(statements ...string) {
+	r.Helper()
+	raw := r.raw()
 	for _, s := range statements {
 		_, err := raw.ExecContext(r.Context(), s)
 		r.must(err)
 	}
+}
+
+func (r rig) rowsIn(tables ...string) []int {
+	raw, rows := r.raw(), make([]int, len(tables))
+	for i, table := range tables {
+		r.must(raw.QueryRowContext(r.Context(), `SELECT COUNT(*) FROM `+table).Scan(&rows[i]))
+	}
+	return rows
 }
 
 func (r rig) breaches() (found []string) {

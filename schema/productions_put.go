@@ -23,17 +23,26 @@ type RowEntry struct {
 	description *jobfile.Job
 }
 
-// NewRowEntry packs a row's job, which is to start as QUEUED, CREATED or ONHOLD. A Recorded row has none.
-func NewRowEntry(production, template string, j *jobfile.Job, start job.State) (*RowEntry, error) {
+// NewRowEntry takes a row's job, which is to start as QUEUED, CREATED or ONHOLD. A Recorded row has none.
+func NewRowEntry(production, template string, j *jobfile.Job, start job.State) *RowEntry {
 	if start == Recorded {
-		return &RowEntry{Entry: &Entry{start: start}}, nil
+		return &RowEntry{Entry: &Entry{start: start}}
 	}
-	e, err := NewEntry(template, j)
-	if err != nil {
-		return nil, err
-	}
+	e := outline(template, j)
 	e.production, e.start = production, start
-	return &RowEntry{Entry: e, description: j}, nil
+	return &RowEntry{Entry: e, description: j}
+}
+
+// PackRows does the part of PutRows that needs no database, so that the next page can have it done ahead.
+func PackRows(rows []*RowEntry) error {
+	for _, r := range rows {
+		if r.start != Recorded && r.body == "" {
+			if err := r.pack(r.description); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // CheckRows finds the conflicts of a page of new rows with the jobs in CRS. It changes nothing in the database.
@@ -68,6 +77,9 @@ var errRowRefused = errors.New("a row was refused")
 // PutRows gives each of a page of rows its job, in one transaction. A row keeps a job that is the same,
 // which is started if the entry's is QUEUED; one that differs is replaced. A row with Faults stays as it was.
 func (db *DB) PutRows(ctx context.Context, production string, rows []*RowEntry) error {
+	if err := PackRows(rows); err != nil {
+		return err
+	}
 	for {
 		rows = slices.DeleteFunc(slices.Clone(rows), func(r *RowEntry) bool { return len(r.Faults) > 0 })
 		if len(rows) == 0 {
@@ -120,7 +132,11 @@ func (t *tx) putRows(production string, rows []*RowEntry) error {
 	if err := t.countJobless(map[joblessRows]int{{production, Recorded}: recorded}); err != nil {
 		return err
 	}
-	if err := t.insert(`REPLACE INTO production_rows (production, row_id, job_id, last_state, left_at, cells)`, stored); err != nil {
+	verb := "INSERT" // which is faster
+	if slices.ContainsFunc(rows, func(r *RowEntry) bool { return r.Was != nil }) {
+		verb = "REPLACE"
+	}
+	if err := t.insert(verb+` INTO production_rows (production, row_id, job_id, last_state, left_at, cells)`, stored); err != nil {
 		return err
 	}
 	return t.startKept(kept)

@@ -17,8 +17,7 @@ func TestNewJobOfARowKeepsWhatAPersonChanged(t *testing.T) {
 
 		rows, err := r.FindRows(r.Context(), "p", []string{"000000"})
 		r.must(err)
-		e, err := schema.NewRowEntry("p", "template", reco("other", func(j *jobfile.Job) { j.Resources.Memory = 4 }), job.Queued)
-		r.must(err)
+		e := schema.NewRowEntry("p", "template", reco("other", func(j *jobfile.Job) { j.Resources.Memory = 4 }), job.Queued)
 		e.Row, e.Was = "000000", new(rows["000000"])
 		r.must(r.PutRows(r.Context(), "p", []*schema.RowEntry{e}))
 		d := r.detail(2)

@@ -79,7 +79,7 @@ func execIn[T comparable](t *tx, query string, list []T, args ...any) (matched i
 func (t *tx) insert(head string, rows []row) error { return t.insertWith(head, rows, "") }
 
 func (t *tx) insertWith(head string, rows []row, tail string) error {
-	const maxRows, maxBytes = 200, 1 << 20
+	const maxRows, maxBytes = 500, 1 << 20
 	var args row
 	for len(rows) > 0 {
 		n, size := 0, 0

@@ -26,30 +26,33 @@ type peer struct {
 	cost
 }
 
-type peers struct{ submitOne, submit, list, remove peer }
+type peers struct{ submitOne, submit, list, remove, mark peer }
 
 // timePeers gives each tool's median on a pool that has nothing else to do.
 func timePeers(b *testing.B) peers {
 	s, n := newCondorSite(b), *peerJobs
 	s.write("one.sub", fmt.Sprintf(idleJob, 1))
 	s.write("bulk.sub", fmt.Sprintf(idleJob, n))
-	empty := func() {
-		s.await("an empty queue", 200*time.Millisecond, func() bool { return s.run("condor_q -af ProcId") == "" })
+	empty := func() time.Time {
+		return s.await("an empty queue", 50*time.Millisecond, func() bool { return s.run("condor_q -limit 1 -af ProcId") == "" })
 	}
 	p := peers{submitOne: peer{"`condor_submit`", 1, s.median(31, "condor_submit one.sub", "1 job(s) submitted")}}
 	s.run("condor_rm -all")
-	var submits, lists, removals [3]cost
+	var submits, lists, marks, removals [3]cost
 	for i := range submits {
 		empty()
 		submits[i] = s.time("condor_submit bulk.sub", fmt.Sprint(n, " job(s) submitted"))
 		lists[i] = s.median(5, "condor_q -af ClusterId ProcId JobStatus Cmd", fmt.Sprint(n-1, " 1 /bin/true"))
-		removals[i] = s.time("condor_rm -all", "marked for removal")
+		// condor_rm returns once the jobs are marked, and the schedd then takes them out of its queue.
+		began := time.Now()
+		marks[i] = s.time("condor_rm -all", "marked for removal")
+		removals[i].seconds = empty().Sub(began).Seconds()
 	}
-	empty()
 	of := func(tool string, costs [3]cost) peer {
 		return peer{fmt.Sprintf("`%s` of %d", tool, n), n, median(len(costs), func(i int) cost { return costs[i] })}
 	}
 	p.submit, p.list, p.remove = of("condor_submit", submits), of("condor_q -af", lists), of("condor_rm", removals)
+	p.mark = of("condor_rm", marks)
 	return p
 }
 
@@ -114,6 +117,7 @@ func BenchmarkCommands(b *testing.B) {
 	}
 	refills, longest := stop()
 	fmt.Printf("\nMeanwhile submitd refilled %d slots, the slowest in %s.\n", refills, cost{seconds: longest.Seconds()})
+	fmt.Printf("condor_rm itself returned after %s, with the jobs only marked.\n", p.mark.cost)
 	fmt.Printf("crs_prod create of %d rows took %s and %.0f MB.\n\n", *backlogJobs, create, create.peakMB)
 	s.timePages(job.ID(bulk + *backlogJobs/2))
 	s.run("crsctl stop") // while the script still answers

@@ -42,14 +42,6 @@ func BenchmarkSubmitd(b *testing.B) {
 	fill()
 	s.awaitBacklog()
 	b.ReportMetric(s.awaitCalm(submitd).Sub(began).Seconds(), "locate-seconds")
-	// Housekeeping follows a start by a minute, and then rests for six hours. Its work is mostly the database's.
-	time.Sleep(time.Until(began.Add(time.Minute + 2*time.Second)))
-	var last spending
-	s.await("the end of housekeeping", 2*time.Second, func() bool {
-		used, _ := last.since()
-		last = testbedCPU()
-		return used < 0.1
-	})
 
 	before, _ := submitd.cpu()
 	time.Sleep(*idleTime)

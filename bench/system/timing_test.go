@@ -71,11 +71,12 @@ func peakIn(status []byte) (mb float64) {
 	return mb * 1024 / 1e6
 }
 
-// median runs something n times.
+// median runs something n times, with a rest for what each run has set off in a daemon.
 func median(n int, run func(i int) cost) cost {
 	costs := make([]cost, n)
 	for i := range costs {
 		costs[i] = run(i)
+		time.Sleep(100 * time.Millisecond)
 	}
 	slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.seconds, b.seconds) })
 	return costs[n/2]

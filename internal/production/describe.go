@@ -42,10 +42,7 @@ func (p *Production) entry(j *jobfile.Job, cells []string, start job.State) (*sc
 	if err != nil {
 		return nil, err
 	}
-	e, err := schema.NewRowEntry(p.Name, p.Path, j, start)
-	if err != nil {
-		return nil, err
-	}
+	e := schema.NewRowEntry(p.Name, p.Path, j, start)
 	e.Row, e.Cells = cells[0], string(stored)
 	return e, nil
 }

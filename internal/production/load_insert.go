@@ -12,7 +12,13 @@ import (
 // stays CREATED until the end, or it would run before CRS knew what it has to wait for.
 func (l *loader) insert(ctx context.Context, total int) (n Loaded, _ error) {
 	var deferred []job.ID
-	for page, err := range l.candidates(ctx, l.describe) {
+	prepare := func(ctx context.Context, page []*candidate) error {
+		if err := l.describe(ctx, page); err != nil {
+			return err
+		}
+		return schema.PackRows(entriesOf(page, func(*candidate) bool { return true }))
+	}
+	for page, err := range l.candidates(ctx, prepare) {
 		if err != nil {
 			return n, err
 		}

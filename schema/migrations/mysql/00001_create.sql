@@ -196,7 +196,8 @@ CREATE TABLE IF NOT EXISTS acceptances (
 CREATE TABLE IF NOT EXISTS departures (
     job_id      BIGINT PRIMARY KEY,
     state       VARBINARY(16) NOT NULL,
-    departed_at BIGINT NOT NULL
+    departed_at BIGINT NOT NULL,
+    tidy        BOOLEAN NOT NULL DEFAULT FALSE  -- its rows in other tables have been deleted
 ) ENGINE = InnoDB;
 
 -- Jobs that changed without submitd's doing, until it has looked at them.

@@ -182,7 +182,8 @@ CREATE TABLE IF NOT EXISTS acceptances (
 CREATE TABLE IF NOT EXISTS departures (
     job_id      INTEGER PRIMARY KEY,
     state       TEXT NOT NULL,
-    departed_at INTEGER NOT NULL
+    departed_at INTEGER NOT NULL,
+    tidy        INTEGER NOT NULL DEFAULT FALSE
 );
 
 CREATE TABLE IF NOT EXISTS inbox (
