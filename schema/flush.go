@@ -15,7 +15,7 @@ func (t *tx) flush() error {
 			return err
 		}
 	}
-	t.touched, t.reset, t.begun, t.changes, t.news = nil, nil, nil, nil, nil
+	t.touched, t.afresh, t.changes, t.news = nil, nil, nil, nil
 	clear(t.isTouched)
 	return nil
 }
@@ -23,7 +23,7 @@ func (t *tx) flush() error {
 // mutable names the columns of jobs that a transaction may change through a Job.
 var mutable = [...]string{
 	"state", "attempt", "machine", "changed_at", "error_code", "error_text", "error_kind", "misses", "faults", "crashes", "setbacks",
-	"retry_at", "more_memory", "more_time", "stale", "queue", "cpus", "memory",
+	"retry_at", "more_memory", "more_time", "stale", "queue", "cpus", "memory", "reset_at",
 }
 
 // edit has the new value of each mutable column, or nil for one that stays.
@@ -45,6 +45,7 @@ func (e touched) edit() edit {
 		differs(was.Misses, now.Misses), differs(was.Faults, now.Faults), differs(was.Crashes, now.Crashes), differs(was.Setbacks, now.Setbacks),
 		differs(was.RetryAt.stored(), now.RetryAt.stored()), differs(was.MoreMemory, now.MoreMemory), differs(was.MoreTime, now.MoreTime),
 		differs(was.Stale, now.Stale), differs(was.Queue, now.Queue), differs(was.CPUs, now.CPUs), differs(was.Memory, now.Memory),
+		differs(was.resetAt, now.resetAt),
 	}
 }
 
@@ -95,13 +96,8 @@ func (t *tx) updateTouched() error {
 	return nil
 }
 
-// forgetFiles drops what was known of the files of jobs that start afresh.
 func (t *tx) forgetFiles() error {
-	// What mended a job may have been to move its files to another tape.
-	if _, err := execIn(t, `UPDATE inputs SET located_at = 0 WHERE located_at <> 0 AND job_id IN (...)`, t.reset); err != nil {
-		return err
-	}
-	_, err := execIn(t, `DELETE FROM file_results WHERE job_id IN (...)`, append(t.begun, t.reset...))
+	_, err := execIn(t, `DELETE FROM file_results WHERE job_id IN (...)`, t.afresh)
 	return err
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"crs/internal/job"
 )
@@ -34,7 +35,9 @@ const inputColumns = `job_id, n, store, path, located_at, tape, tape_position, t
 
 // Inputs returns the inputs of jobs, each job's in order.
 func (db *DB) Inputs(ctx context.Context, ids []job.ID) (map[job.ID][]Input, error) {
-	rows, err := selectIn[Input](ctx, db.sql, `SELECT `+inputColumns+` FROM inputs WHERE job_id IN (...) ORDER BY job_id, n`, ids)
+	// A reset outdates a location, as what mended the job may have been to move its files to another tape.
+	columns := strings.Replace(inputColumns, "located_at", "CASE WHEN located_at > reset_at THEN located_at ELSE 0 END AS located_at", 1)
+	rows, err := selectIn[Input](ctx, db.sql, `SELECT `+columns+` FROM inputs JOIN jobs ON id = job_id WHERE job_id IN (...) ORDER BY job_id, n`, ids)
 	inputs := make(map[job.ID][]Input, len(ids))
 	for _, r := range rows {
 		inputs[r.JobID] = append(inputs[r.JobID], r)

@@ -27,6 +27,8 @@ type Job struct {
 	Top        int    `db:"top" json:"-"`
 	CreatedAt  Time   `db:"created_at" json:"created_at"`
 	Status
+
+	resetAt int64 // is written by a reset, and never read
 }
 
 // Status is the part of a job that changes with its state.

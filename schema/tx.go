@@ -20,11 +20,11 @@ type tx struct {
 	lastJob job.ID
 	epoch   int64
 
-	touched      []touched
-	isTouched    map[job.ID]bool
-	reset, begun []job.ID
-	changes      []sharedChange
-	counts       map[group]int // what each has gained
+	touched   []touched
+	isTouched map[job.ID]bool
+	afresh    []job.ID // those whose files' results no longer count
+	changes   []sharedChange
+	counts    map[group]int // what each has gained
 	// news lists the jobs that submitd has to look at again.
 	news []job.ID
 }
@@ -83,13 +83,13 @@ func (t *tx) move(j *Job, to job.State, at Time) bool {
 	switch to {
 	case job.Created:
 		j.Tally, j.Machine, j.Failure = Tally{}, "", Failure{}
-		t.reset = append(t.reset, j.ID)
+		j.resetAt, t.afresh = at.stored(), append(t.afresh, j.ID)
 	case job.Queued:
 		j.RetryAt, j.Failure = Time{}, Failure{}
 	case job.Submitted:
 		j.Attempt++
 		j.Machine, j.Failure, j.Stale = "", Failure{}, false
-		t.begun = append(t.begun, j.ID)
+		t.afresh = append(t.afresh, j.ID)
 	}
 	j.State, j.ChangedAt = to, at
 	t.record(j.ID, Change{to, j.Attempt, at})

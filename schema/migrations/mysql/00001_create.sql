@@ -54,6 +54,7 @@ CREATE TABLE IF NOT EXISTS jobs (
     error_code INT NOT NULL DEFAULT 0,
     error_text VARBINARY(1000) NOT NULL DEFAULT '',
     error_kind VARBINARY(16) NOT NULL DEFAULT '',
+    reset_at   BIGINT NOT NULL DEFAULT 0,
     created_at BIGINT NOT NULL,
     changed_at BIGINT NOT NULL,
     KEY jobs_by_state (state)

@@ -53,6 +53,7 @@ CREATE TABLE IF NOT EXISTS jobs (
     error_code INTEGER NOT NULL DEFAULT 0,
     error_text TEXT NOT NULL DEFAULT '',
     error_kind TEXT NOT NULL DEFAULT '',
+    reset_at   INTEGER NOT NULL DEFAULT 0,
     created_at INTEGER NOT NULL,
     changed_at INTEGER NOT NULL
 );
