@@ -134,12 +134,13 @@ func leadingName(text string) string {
 
 func isDigit(r rune) bool { return '0' <= r && r <= '9' }
 
-// quote writes word so that, in Program.Args, it is one argument and nothing in it is expanded.
-func quote(word string) string {
+// quoteIfNeeded writes word so that, in Program.Args, it is one argument and nothing in it is expanded.
+func quoteIfNeeded(word string) string {
 	if word != "" && !strings.ContainsAny(word, " \t'\"\\$“‘") {
 		return word
 	}
-	return singleQuoted(word)
+	return Quote(word)
 }
 
-func singleQuoted(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
+// Quote makes one word of any text, for a shell or for Program.Args.
+func Quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

@@ -46,7 +46,7 @@ func TestCommandRefusesBrokenWords(t *testing.T) {
 func TestQuotedWordsComeBackUnchanged(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		word := rapid.StringOf(rapid.RuneFrom([]rune("A \t'\"\\${}“‘é"))).Draw(t, "word")
-		args, _, err := Program{Args: quote(word) + " end"}.Command(map[string]string{"A": "expanded"})
+		args, _, err := Program{Args: quoteIfNeeded(word) + " end"}.Command(map[string]string{"A": "expanded"})
 		if err != nil || strings.Join(args, "|") != word+"|end" {
 			t.Fatalf("got %q, %v", args, err)
 		}

@@ -99,7 +99,7 @@ func flatArgs(list string) string {
 	}
 	words := strings.Split(list, ",")
 	for i, word := range words {
-		words[i] = quote(strings.TrimSpace(word))
+		words[i] = quoteIfNeeded(strings.TrimSpace(word))
 	}
 	return strings.Join(words, " ")
 }

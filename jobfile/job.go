@@ -63,6 +63,24 @@ type Program struct {
 	Outputs []int `json:"outputs,omitempty"`
 }
 
+// StreamPath is the file that the program's Stdout or Stderr is written to, or empty for the job's log.
+func (p Program) StreamPath(stream string) string {
+	if stream != "" && p.Gzip {
+		return stream + ".gz"
+	}
+	return stream
+}
+
+// StreamPaths lists the files that the program's stdout and stderr are written to.
+func (p Program) StreamPaths() (paths []string) {
+	for _, stream := range []string{p.Stdout, p.Stderr} {
+		if stream != "" {
+			paths = append(paths, p.StreamPath(stream))
+		}
+	}
+	return paths
+}
+
 // The stores that exist without any configuration.
 const (
 	HPSS   = "HPSS"

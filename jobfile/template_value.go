@@ -104,9 +104,9 @@ func (v *value) fill(cells []string) (string, error) {
 		case plainText:
 			text = append(text, cell...)
 		case quotedWords:
-			text = append(text, p.quote+singleQuoted(cell)+p.quote...)
+			text = append(text, p.quote+Quote(cell)+p.quote...)
 		case shellCommand:
-			variables = fmt.Appendf(variables, "crs_cell%d=%s; ", i, singleQuoted(cell))
+			variables = fmt.Appendf(variables, "crs_cell%d=%s; ", i, Quote(cell))
 			text = fmt.Appendf(text, `%s"${crs_cell%d}"%[1]s`, p.quote, i)
 		}
 	}

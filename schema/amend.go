@@ -3,7 +3,6 @@ package schema
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"crs/internal/job"
@@ -40,10 +39,10 @@ func (db *DB) Retry(ctx context.Context, s Selector, a Amendment, observe Observ
 
 // amend leaves the jobs' descriptions alone, as describe lays the jobs table over those.
 func (t *tx) amend(jobs []Job, a Amendment) error {
-	if _, found, err := t.queue(a.Queue); err != nil {
-		return err
-	} else if !found && a.Queue != "" {
-		return fmt.Errorf("there is no queue %q; crs_qedit lists them", a.Queue)
+	if a.Queue != "" {
+		if _, err := t.queue(a.Queue); err != nil {
+			return err
+		}
 	}
 	r := a.Resources
 	for _, j := range pointers(jobs) {

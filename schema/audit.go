@@ -48,7 +48,7 @@ func (db *DB) UnneededStageRequests(ctx context.Context) ([]StageRequest, error)
 	for _, r := range requests {
 		unneeded[keyOf(r.Store, r.Path)] = r
 	}
-	for page, err := range db.Jobs(ctx, Selector{States: slices.Concat(job.Waiting, job.InFarm)}) {
+	for page, err := range db.Jobs(ctx, Selector{States: job.Moving}) {
 		if err != nil {
 			return nil, err
 		}
@@ -126,11 +126,7 @@ func (db *DB) CountLedger(ctx context.Context) (n int, err error) {
 
 // LedgerOf returns what the ledger has on files, by their keys.
 func (db *DB) LedgerOf(ctx context.Context, files []jobfile.File) (map[jobfile.Digest]Written, error) {
-	keys := make([]key, len(files))
-	for i, f := range files {
-		keys[i] = key(f.Key())
-	}
-	rows, err := selectIn[ledgerRow](ctx, db.sql, selectLedger+` WHERE file_key IN (...)`, keys)
+	rows, err := selectIn[ledgerRow](ctx, db.sql, selectLedger+` WHERE file_key IN (...)`, keysOf(files))
 	found := make(map[jobfile.Digest]Written, len(rows))
 	for _, r := range rows {
 		found[jobfile.Digest(r.Key)] = r.written()

@@ -21,7 +21,7 @@ type Backlog struct {
 // Backlog lists them with one pass over the jobs.
 func (db *DB) Backlog(ctx context.Context) (b Backlog, _ error) {
 	rows, err := db.sql.QueryContext(ctx,
-		`SELECT id, state = 'QUEUED', queue, priority FROM jobs WHERE state IN `+literals(slices.Concat(job.Waiting, job.InFarm)))
+		`SELECT id, state = 'QUEUED', queue, priority FROM jobs WHERE state IN `+literals(job.Moving))
 	if err != nil {
 		return b, err
 	}

@@ -64,7 +64,7 @@ func (s Selector) narrowed(ctx context.Context, q sqlx.QueryerContext) ([]condit
 }
 
 // Count counts the selected jobs by state.
-func (db *DB) Count(ctx context.Context, s Selector) (map[job.State]int, error) {
+func (db *DB) Count(ctx context.Context, s Selector) (job.Counts, error) {
 	return countBy[job.State](ctx, db.sql, "state", s.source(), s)
 }
 

@@ -16,7 +16,7 @@ func TestCountsAndHistoriesFollowAnyWork(t *testing.T) {
 		const jobs = 140
 		ctx, l, random := r.Context(), r.lead(), rand.New(rand.NewPCG(7, 7))
 		r.addRows("p", 0, jobs, job.Queued)
-		r.addRows("p", jobs, 5, schema.Recorded)
+		r.addRows("p", jobs, 5, job.Recorded)
 		want := map[job.ID][]job.State{}
 		for id := range job.ID(jobs) {
 			want[id+1] = []job.State{job.Created, job.Queued}

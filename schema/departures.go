@@ -10,7 +10,7 @@ import (
 const departures = `(SELECT job_id AS id, state FROM departures) AS departed`
 
 // Departed counts, by their last state, the jobs among ids that were destroyed or have removed themselves.
-func (db *DB) Departed(ctx context.Context, ids []Range) (map[job.State]int, error) {
+func (db *DB) Departed(ctx context.Context, ids []Range) (job.Counts, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}

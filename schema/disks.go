@@ -44,11 +44,7 @@ func (db *DB) Descriptions(ctx context.Context, ids []job.ID) (map[job.ID]*jobfi
 
 // RealPaths returns where the ledger has files of pools, by their keys.
 func (db *DB) RealPaths(ctx context.Context, files []jobfile.File) (map[jobfile.Digest]string, error) {
-	keys := make([]key, len(files))
-	for i, f := range files {
-		keys[i] = key(f.Key())
-	}
-	rows, err := selectIn[ledgerRow](ctx, db.sql, `SELECT file_key, real_path AS path FROM ledger WHERE real_path <> '' AND file_key IN (...)`, keys)
+	rows, err := selectIn[ledgerRow](ctx, db.sql, `SELECT file_key, real_path AS path FROM ledger WHERE real_path <> '' AND file_key IN (...)`, keysOf(files))
 	paths := make(map[jobfile.Digest]string, len(rows))
 	for _, r := range rows {
 		paths[jobfile.Digest(r.Key)] = r.Path

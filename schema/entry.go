@@ -94,13 +94,8 @@ func outline(file string, j *jobfile.Job) *Entry {
 		}
 	}
 	for n, p := range j.Programs {
-		for _, path := range []string{p.Stdout, p.Stderr} {
-			if path != "" && p.Gzip {
-				path += ".gz"
-			}
-			if path != "" {
-				e.streams = append(e.streams, place{key: keyOf(jobfile.Local, path), n: int32(n)})
-			}
+		for _, path := range p.StreamPaths() {
+			e.streams = append(e.streams, place{key: keyOf(jobfile.Local, path), n: int32(n)})
 		}
 	}
 	return e

@@ -89,15 +89,11 @@ func (t *tx) notify(event job.Event, text string, jobs ...*Job) error {
 
 // namedRecipients reads the jobs' notify.
 func (t *tx) namedRecipients(jobs []*Job) (map[job.ID][]string, error) {
-	ids := make([]job.ID, len(jobs))
-	for i, j := range jobs {
-		ids[i] = j.ID
-	}
 	type stored struct {
 		ID   job.ID `db:"job_id"`
 		Body []byte `db:"body"`
 	}
-	found, err := selectIn[stored](t.ctx, t, `SELECT job_id, body FROM descriptions WHERE job_id IN (...)`, ids)
+	found, err := selectIn[stored](t.ctx, t, `SELECT job_id, body FROM descriptions WHERE job_id IN (...)`, pointerIDs(jobs))
 	named := map[job.ID][]string{}
 	for _, d := range found {
 		var description struct{ Notify string }

@@ -25,7 +25,7 @@ type RowEntry struct {
 
 // NewRowEntry takes a row's job, which is to start as QUEUED, CREATED or ONHOLD. A Recorded row has none.
 func NewRowEntry(production, template string, j *jobfile.Job, start job.State) *RowEntry {
-	if start == Recorded {
+	if start == job.Recorded {
 		return &RowEntry{Entry: &Entry{start: start}}
 	}
 	e := outline(template, j)
@@ -36,7 +36,7 @@ func NewRowEntry(production, template string, j *jobfile.Job, start job.State) *
 // PackRows does the part of PutRows that needs no database, so that the next page can have it done ahead.
 func PackRows(rows []*RowEntry) error {
 	for _, r := range rows {
-		if r.start != Recorded && r.body == "" {
+		if r.start != job.Recorded && r.body == "" {
 			if err := r.pack(r.description); err != nil {
 				return err
 			}
@@ -57,7 +57,7 @@ func (db *DB) CheckRows(ctx context.Context, rows []*RowEntry) error {
 
 func entriesOf(rows []*RowEntry) (entries []*Entry) {
 	for _, r := range rows {
-		if r.start != Recorded {
+		if r.start != job.Recorded {
 			entries = append(entries, r.Entry)
 		}
 	}
@@ -120,16 +120,16 @@ func (t *tx) putRows(production string, rows []*RowEntry) error {
 	var stored []row
 	var recorded int
 	for _, r := range slices.Concat(made, kept) {
-		id, last := sql.NullInt64{Int64: int64(r.ID), Valid: true}, Destroyed
-		if r.start == Recorded {
-			id.Valid, last, recorded = false, Recorded, recorded+1
+		id, last := sql.NullInt64{Int64: int64(r.ID), Valid: true}, job.Destroyed
+		if r.start == job.Recorded {
+			id.Valid, last, recorded = false, job.Recorded, recorded+1
 		}
 		stored = append(stored, row{production, r.Row, id, last, t.now, r.Cells})
 		if err := t.inherit(r); err != nil {
 			return err
 		}
 	}
-	if err := t.countJobless(map[joblessRows]int{{production, Recorded}: recorded}); err != nil {
+	if err := t.countJobless(map[joblessRows]int{{production, job.Recorded}: recorded}); err != nil {
 		return err
 	}
 	verb := "INSERT" // which is faster

@@ -1,6 +1,10 @@
 package schema
 
-import "crs/internal/job"
+import (
+	"errors"
+
+	"crs/internal/job"
+)
 
 // releaseRows destroys the jobs that are to be replaced, and returns what they were.
 func (t *tx) releaseRows(production string, rows []*RowEntry) (map[job.ID]described, error) {
@@ -19,7 +23,7 @@ func (t *tx) releaseRows(production string, rows []*RowEntry) (map[job.ID]descri
 
 // inherit makes what a row's earlier job wrote its new job's own, to replace or delete.
 func (t *tx) inherit(r *RowEntry) error {
-	if r.Was == nil || r.start == Recorded || r.Was.Job == r.ID || r.Was.Present && r.Was.Attempt == 0 {
+	if r.Was == nil || r.start == job.Recorded || r.Was.Job == r.ID || r.Was.Present && r.Was.Attempt == 0 {
 		return nil
 	}
 	keys := make([]key, len(r.outputs))
@@ -34,23 +38,23 @@ func (t *tx) inherit(r *RowEntry) error {
 func (t *tx) inheritAmendments(rows []*RowEntry, replaced map[job.ID]described) error {
 	heirs := map[Amendment][]job.ID{}
 	for _, r := range rows {
-		if r.Was != nil && r.Was.Present && r.start != Recorded && replaced[r.Was.Job].inserted != nil {
+		if r.Was != nil && r.Was.Present && r.start != job.Recorded && replaced[r.Was.Job].inserted != nil {
 			a := replaced[r.Was.Job].bequest(r.description)
 			heirs[a] = append(heirs[a], r.ID)
 		}
 	}
 	delete(heirs, Amendment{})
 	for a, ids := range heirs {
-		// The queue of a DONE job may have been removed.
-		_, exists, err := t.queue(a.Queue)
-		if err != nil {
+		if _, err := t.queue(a.Queue); errors.Is(err, errNoQueue) {
+			a.Queue = "" // that of a DONE job may have been removed
+		} else if err != nil {
 			return err
 		}
 		jobs, err := loadJobs(t.ctx, t, ids)
 		if err != nil {
 			return err
 		}
-		if err := t.amend(jobs, Amendment{onlyIf(exists, a.Queue), a.Resources}); err != nil {
+		if err := t.amend(jobs, a); err != nil {
 			return err
 		}
 	}

@@ -9,12 +9,6 @@ import (
 	"crs/internal/job"
 )
 
-// A row has the state of its job, and stays DONE when that has gone. These two are for rows alone.
-const (
-	Recorded  job.State = "RECORDED"  // its table said that it was done; CRS has neither run nor verified it
-	Destroyed job.State = "DESTROYED" // its job was destroyed short of DONE
-)
-
 // ProductionRow is one row of a production, with how its job stands.
 type ProductionRow struct {
 	ID        string    `db:"row_id" json:"row"`
@@ -46,7 +40,7 @@ func (db *DB) ProductionRows(ctx context.Context, name string) iter.Seq2[[]Produ
 				return
 			}
 			if err == nil {
-				after = page[len(page)-1].ID
+				after = page[len(page)-1].ID // now, as the caller may filter the page in place
 			}
 			if !yield(page, err) || err != nil {
 				return
@@ -97,10 +91,10 @@ type joblessRows struct {
 
 // withoutJob is a row's state once its job has gone.
 func withoutJob(s job.State) job.State {
-	if s == job.Done || s == Recorded {
+	if s == job.Done || s == job.Recorded {
 		return s
 	}
-	return Destroyed
+	return job.Destroyed
 }
 
 func (t *tx) countJobless(gains map[joblessRows]int) error {

@@ -10,7 +10,7 @@ import (
 )
 
 // CountRows counts a production's rows by state.
-func (db *DB) CountRows(ctx context.Context, name string) (map[job.State]int, error) {
+func (db *DB) CountRows(ctx context.Context, name string) (job.Counts, error) {
 	both := source{`(SELECT production, state, n FROM counts UNION ALL SELECT production, state, n FROM jobless_rows) AS all_rows`, "n"}
 	return countBy[job.State](ctx, db.sql, "state", both, Selector{Productions: []string{name}})
 }
@@ -54,11 +54,11 @@ type RowFailure struct {
 // RowFailures groups a production's rows in ERROR or HELD by cause, the commonest first.
 func (db *DB) RowFailures(ctx context.Context, name string) (failures []RowFailure, err error) {
 	err = db.sql.SelectContext(ctx, &failures, `SELECT error_code, SUM(n) AS total FROM counts
-		WHERE production = ? AND state IN ('ERROR', 'HELD') AND n > 0 GROUP BY error_code ORDER BY total DESC, error_code`, name)
+		WHERE production = ? AND state IN `+literals(job.Failed)+` AND n > 0 GROUP BY error_code ORDER BY total DESC, error_code`, name)
 	for i := 0; i < len(failures) && err == nil; i++ {
 		f := &failures[i]
 		err = db.sql.QueryRowContext(ctx, `SELECT row_id, error_text FROM (
-			SELECT id, error_text FROM jobs WHERE production = ? AND error_code = ? AND state IN ('ERROR', 'HELD') LIMIT 1
+			SELECT id, error_text FROM jobs WHERE production = ? AND error_code = ? AND state IN `+literals(job.Failed)+` LIMIT 1
 		) AS example JOIN production_rows ON job_id = id`, name, f.Code).Scan(&f.Example, &f.Text)
 		if errors.Is(err, sql.ErrNoRows) {
 			err = nil // they have just been retried

@@ -2,10 +2,11 @@ package schema
 
 import (
 	"context"
+	"database/sql"
+	"errors"
 	"fmt"
 	"math"
 	"regexp"
-	"slices"
 
 	"github.com/jmoiron/sqlx"
 )
@@ -47,12 +48,11 @@ func (db *DB) AddQueue(ctx context.Context, name string, priority float64) error
 		return err
 	}
 	return db.write(ctx, func(t *tx) error {
-		q, found, err := t.queue(name)
-		switch {
+		switch q, err := t.queue(name); {
+		case errors.Is(err, errNoQueue):
+			return t.exec(`INSERT INTO queues (name, priority) VALUES (?, ?)`, name, priority)
 		case err != nil:
 			return err
-		case !found:
-			return t.exec(`INSERT INTO queues (name, priority) VALUES (?, ?)`, name, priority)
 		case q.Priority != priority:
 			return fmt.Errorf("the queue %s exists, with priority %g; crs_qedit set changes that", name, q.Priority)
 		}
@@ -90,21 +90,20 @@ func (db *DB) RemoveQueue(ctx context.Context, name string) error {
 
 func (db *DB) withQueue(ctx context.Context, name string, do func(*tx, Queue) error) error {
 	return db.write(ctx, func(t *tx) error {
-		q, found, err := t.queue(name)
+		q, err := t.queue(name)
 		if err != nil {
 			return err
-		}
-		if !found {
-			return fmt.Errorf("there is no queue %q; crs_qedit lists them", name)
 		}
 		return do(t, q)
 	})
 }
 
-func (t *tx) queue(name string) (q Queue, found bool, err error) {
-	queues, err := listQueues(t.ctx, t)
-	if i := slices.IndexFunc(queues, func(q Queue) bool { return q.Name == name }); i >= 0 {
-		return queues[i], true, nil
+var errNoQueue = errors.New("there is no queue")
+
+func (t *tx) queue(name string) (q Queue, err error) {
+	err = t.GetContext(t.ctx, &q, `SELECT name, priority, paused FROM queues WHERE name = ?`, name)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = fmt.Errorf("%w %q; crs_qedit lists them", errNoQueue, name)
 	}
-	return Queue{}, false, err
+	return q, err
 }

@@ -22,13 +22,13 @@ var sampleSteps = []time.Duration{SampleStep, 2 * time.Minute, time.Hour}
 // Sample is how the jobs stood at one moment.
 type Sample struct {
 	At     time.Time
-	Counts map[job.State]int
+	Counts job.Counts
 	// Finished counts the jobs that had become DONE by then, with those that have left CRS or been run again.
 	Finished int64
 }
 
 // AddSample records the counts at a time.
-func (db *DB) AddSample(ctx context.Context, at time.Time, counts map[job.State]int) error {
+func (db *DB) AddSample(ctx context.Context, at time.Time, counts job.Counts) error {
 	body, err := json.Marshal(counts)
 	if err != nil {
 		return err

@@ -65,3 +65,11 @@ func clip(text string, limit int) string {
 	}
 	return strings.ToValidUTF8(text[:limit], "")
 }
+
+func keysOf(files []jobfile.File) []key {
+	keys := make([]key, len(files))
+	for i, f := range files {
+		keys[i] = key(f.Key())
+	}
+	return keys
+}

@@ -46,7 +46,7 @@ func (o *jobOptions) retry(cmd *cobra.Command, in *Installation, s *selection) e
 	c := retry
 	// It is safe to repeat, but must not seem to have given a running job more memory.
 	if !slices.ContainsFunc(amendFlags, cmd.Flags().Changed) {
-		c.already = slices.Concat(job.Waiting, job.InFarm)
+		c.already = job.Moving
 	}
 	return o.amending(c, in.DB.Retry)(cmd, in, s)
 }
@@ -78,7 +78,7 @@ func parseAmendment(cmd *cobra.Command, db *schema.DB) (a schema.Amendment, _ er
 			return a, err
 		}
 		if a.Queue = strings.ToLower(strings.TrimSpace(f.Value.String())); !slices.Contains(known, a.Queue) {
-			return a, unknownWord("queue", a.Queue, known)
+			return a, UnknownWord("queue", a.Queue, known)
 		}
 	}
 	return a, nil

@@ -47,7 +47,7 @@ type changeReport struct {
 	cmd    *cobra.Command
 	list   *List[outcome]
 	bar    *Progress
-	counts map[string]map[job.State]int // by result
+	counts map[string]job.Counts // by result
 }
 
 // work returns the verb that makes a change.
@@ -64,7 +64,7 @@ func (o *changeOptions) work(c change) selectionWork {
 				return err
 			}
 		}
-		r := changeReport{change: c, cmd: cmd, counts: map[string]map[job.State]int{changed: {}, already: {}, skipped: {}, refused: {}}}
+		r := changeReport{change: c, cmd: cmd, counts: map[string]job.Counts{changed: {}, already: {}, skipped: {}, refused: {}}}
 		r.list = NewList(cmd.OutOrStdout(), o.json, func(w *bufio.Writer, out outcome) {
 			if o.verbose {
 				fmt.Fprintf(w, "%d: %-10s %s\n", out.ID, out.State, out.Result)
@@ -90,7 +90,7 @@ func (o *changeOptions) work(c change) selectionWork {
 // ask gets a person's consent, and narrows the selection to the jobs that the question counted.
 func (c change) ask(cmd *cobra.Command, db *schema.DB, s *selection) error {
 	var ids []job.ID
-	counts := map[job.State]int{}
+	counts := job.Counts{}
 	for page, err := range db.Jobs(cmd.Context(), s.Selector) {
 		if err != nil {
 			return err
@@ -106,16 +106,16 @@ func (c change) ask(cmd *cobra.Command, db *schema.DB, s *selection) error {
 	if len(counts) == 0 {
 		return nil
 	}
-	return confirm(cmd, fmt.Sprintf(c.question, counted(sum(counts), "job")+" ("+byState(counts)+")"))
+	return confirm(cmd, fmt.Sprintf(c.question, Counted(counts.Total(), "job")+" ("+counts.Text()+")"))
 }
 
 func (r *changeReport) run(in *Installation, s *selection, listed bool) error {
 	ctx, db := r.cmd.Context(), in.DB
-	var selected map[job.State]int
+	var selected job.Counts
 	if IsTerminal(os.Stderr) {
 		selected, _ = db.Count(ctx, s.Selector) // only for the bar
 	}
-	r.bar = newListProgress(r.verb, sum(selected), listed)
+	r.bar = newListProgress(r.verb, selected.Total(), listed)
 	defer r.bar.Clear()
 
 	err := r.apply(ctx, in, s.Selector, func(moved, left []schema.Job, reasons map[job.ID]error) {
@@ -172,12 +172,12 @@ func (r *changeReport) add(outcomes ...outcome) {
 }
 
 func (r *changeReport) summarise(w io.Writer) {
-	parts := []string{counted(sum(r.counts[changed]), "job") + " " + r.past}
+	parts := []string{Counted(r.counts[changed].Total(), "job") + " " + r.past}
 	if counts := r.counts[already]; len(counts) > 0 {
-		parts = append(parts, fmt.Sprintf("%d already %s (%s)", sum(counts), cmp.Or(r.stands, r.past), byState(counts)))
+		parts = append(parts, fmt.Sprintf("%d already %s (%s)", counts.Total(), cmp.Or(r.stands, r.past), counts.Text()))
 	}
 	if counts := r.counts[skipped]; len(counts) > 0 {
-		parts = append(parts, fmt.Sprintf("%d skipped (%s)", sum(counts), byState(counts)))
+		parts = append(parts, fmt.Sprintf("%d skipped (%s)", counts.Total(), counts.Text()))
 	}
 	fmt.Fprintln(w, strings.Join(parts, "; "))
 }

@@ -33,7 +33,7 @@ func (o observer) byState(changed, left []schema.Job) { o(changed, left, nil) }
 var (
 	submit = change{
 		verb: "submit", past: "submitted", to: job.Queued, from: []job.State{job.Created},
-		already: slices.Concat(job.Waiting, job.InFarm, []job.State{job.Done}),
+		already: slices.Concat(job.Moving, []job.State{job.Done}),
 		rule:    "reset it first",
 	}
 	reset = change{

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 	"time"
@@ -39,7 +38,7 @@ func SummaryCommand() *cobra.Command {
 			case o.watching:
 				return selector.run(cmd, args, o.watch)
 			}
-			return selector.run(cmd, args, o.summary)
+			return selector.run(cmd, args, summary)
 		},
 	}
 	selector.register(cmd)
@@ -49,24 +48,19 @@ func SummaryCommand() *cobra.Command {
 	return cmd
 }
 
-func (f *format) summary(cmd *cobra.Command, in *Installation, s *selection) error {
+func summary(cmd *cobra.Command, in *Installation, s *selection) error {
 	counts, err := in.DB.Count(cmd.Context(), s.Selector)
 	if err != nil {
 		return err
 	}
-	if f.json {
-		err = PrintJSON(cmd.OutOrStdout(), counts)
-	} else {
-		_, err = io.WriteString(cmd.OutOrStdout(), summaryTable(counts))
-	}
-	if err != nil {
+	if err := PrintResult(cmd, counts, summaryTable(counts)); err != nil {
 		return err
 	}
 	return s.reportAbsentees(cmd, in.DB)
 }
 
 // summaryTable draws BNL's table.
-func summaryTable(counts map[job.State]int) string {
+func summaryTable(counts job.Counts) string {
 	countWidth, stateWidth := len("Count"), len("Status")
 	for state, n := range counts {
 		countWidth, stateWidth = max(countWidth, len(strconv.Itoa(n))), max(stateWidth, len(state))

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -62,14 +61,9 @@ func (f *format) errors(cmd *cobra.Command, in *Installation, s *selection) erro
 		return err
 	}
 	all := failures{t.jobs, largestFirst(t.causes), largestFirst(t.machines)}
-	if f.json {
-		err = PrintJSON(cmd.OutOrStdout(), all)
-	} else {
-		var text bytes.Buffer
-		all.print(&text, f.verbose)
-		_, err = text.WriteTo(cmd.OutOrStdout())
-	}
-	if err != nil {
+	var text strings.Builder
+	all.print(&text, f.verbose)
+	if err := PrintResult(cmd, all, text.String()); err != nil {
 		return err
 	}
 	return s.reportAbsentees(cmd, in.DB)
@@ -102,7 +96,7 @@ func largestFirst[K comparable](groups map[K]*failureGroup) []*failureGroup {
 }
 
 func (f failures) print(w io.Writer, verbose bool) {
-	fmt.Fprintf(w, "%s failed\n", counted(f.Jobs, "job"))
+	fmt.Fprintf(w, "%s failed\n", Counted(f.Jobs, "job"))
 	table := func(heading string, groups []*failureGroup, rest func(*failureGroup) string) {
 		for i, g := range groups {
 			if i == 0 {

@@ -25,13 +25,7 @@ type insertOptions struct {
 func (o *insertOptions) register(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "check the job files, and change nothing")
 	cmd.Flags().BoolVar(&o.keepGoing, "keep-going", false, "insert the good job files even if some are bad")
-	cmd.Flags().DurationVar(&o.timeout, "timeout", 0, "stop waiting after this `TIME`, such as 90s or 2h")
-	cmd.PreRunE = func(*cobra.Command, []string) error {
-		if o.timeout <= 0 && cmd.Flags().Changed("timeout") {
-			return Usagef("-timeout must be more than 0; leave it out to wait without limit")
-		}
-		return nil
-	}
+	RegisterTimeout(cmd, &o.timeout)
 }
 
 // insertion is one run of an insert.
@@ -150,7 +144,7 @@ func (i *insertion) insert(ctx context.Context) error {
 			bar.Clear()
 		}
 		if err != nil {
-			Warnf(i.cmd, "stopped after %d of %s; repeat the command to insert the rest", handled, counted(len(i.entries), "file"))
+			Warnf(i.cmd, "stopped after %d of %s; repeat the command to insert the rest", handled, Counted(len(i.entries), "file"))
 			return err
 		}
 		i.report(page, false)

@@ -74,10 +74,10 @@ func (i *insertion) conclude(holdBack bool) error {
 	for _, e := range i.entries {
 		n[resultOf(e, holdBack)]++
 	}
-	summary := counted(n[created], "job") + " inserted"
+	summary := Counted(n[created], "job") + " inserted"
 	switch {
 	case i.dryRun:
-		summary = "dry run: " + counted(n[valid], "file") + " would be inserted"
+		summary = "dry run: " + Counted(n[valid], "file") + " would be inserted"
 	case holdBack:
 		summary = "nothing was inserted"
 	}
@@ -91,15 +91,15 @@ func (i *insertion) conclude(holdBack bool) error {
 		return nil
 	}
 	if n[heldBack] > 0 {
-		summary += fmt.Sprintf("; mend the faults, or use --keep-going to insert the %s", counted(n[heldBack], "good file"))
+		summary += fmt.Sprintf("; mend the faults, or use --keep-going to insert the %s", Counted(n[heldBack], "good file"))
 	}
-	Warnf(i.cmd, "%d of %s refused; %s", n[refused], counted(len(i.entries), "file"), summary)
+	Warnf(i.cmd, "%d of %s refused; %s", n[refused], Counted(len(i.entries), "file"), summary)
 	return ErrReported
 }
 
 // warnOfIdleJobs says which of the jobs will not run until somebody acts.
 func (i *insertion) warnOfIdleJobs(ctx context.Context) {
-	stopped, waiting := map[job.State]int{}, map[string]int{}
+	stopped, waiting := job.Counts{}, map[string]int{}
 	var example job.ID
 	for _, e := range i.entries {
 		if e.State.LeadsTo(job.Created) {
@@ -111,12 +111,12 @@ func (i *insertion) warnOfIdleJobs(ctx context.Context) {
 	}
 	if example != 0 {
 		Warnf(i.cmd, "%s already in CRS will not run again (%s); to run one, use crs_job -retry %d",
-			counted(sum(stopped), "job"), byState(stopped), example)
+			Counted(stopped.Total(), "job"), stopped.Text(), example)
 	}
 	queues, _ := i.DB.Queues(ctx) // the jobs are in, and a missing hint must not say otherwise
 	for _, q := range queues {
 		if q.Paused && waiting[q.Name] > 0 {
-			Warnf(i.cmd, "queue %[1]s is paused; %[2]s will wait until crs_qedit resume %[1]s", q.Name, counted(waiting[q.Name], "job"))
+			Warnf(i.cmd, "queue %[1]s is paused; %[2]s will wait until crs_qedit resume %[1]s", q.Name, Counted(waiting[q.Name], "job"))
 		}
 	}
 }

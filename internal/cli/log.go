@@ -18,15 +18,15 @@ import (
 
 // log is crs_job -log.
 func (o *jobOptions) log(cmd *cobra.Command, in *Installation, s *selection) error {
-	if len(s.named) != 1 || len(s.IDs) != 2 { // noJob, and the id
-		return Usagef("-log takes the id of one job")
+	id, err := s.oneID("log")
+	if err != nil {
+		return err
 	}
-	id := s.IDs[1].First
 	if _, err := s.everyID(cmd, in.DB); err != nil {
 		return err
 	}
 	log := &logReader{ctx: cmd.Context(), db: in.DB, id: id, path: in.logs().Path(id), follow: o.follow}
-	err := printLog(cmd.OutOrStdout(), log, o.json, IsTerminal(os.Stdout))
+	err = printLog(cmd.OutOrStdout(), log, o.json, IsTerminal(os.Stdout))
 	if log.file != nil {
 		return errors.Join(err, log.file.Close())
 	}
@@ -109,5 +109,5 @@ func (r *logReader) mayGrow() bool {
 	if err != nil || len(details) == 0 {
 		return err != nil
 	}
-	return details[0].State.In(moving) || details[0].InFarm()
+	return details[0].State.In(job.Moving) || details[0].InFarm()
 }

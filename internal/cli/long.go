@@ -122,7 +122,7 @@ func (j longJob) print(w io.Writer) {
 		fmt.Fprintf(w, "Error Code %d: %s\n", j.Code, j.freeText(j.Text))
 	}
 	for _, p := range j.Programs {
-		fmt.Fprintf(w, "Stdout: %s\n", j.stream(p.Stdout, p.Gzip))
+		fmt.Fprintf(w, "Stdout: %s\n", Safe(cmp.Or(p.StreamPath(p.Stdout), j.Log)))
 	}
 	for label, f := range j.files {
 		fmt.Fprintf(w, "%s: %s %s '%s'\n", label, Safe(f.Store), f.State, Safe(f.Path))
@@ -148,14 +148,6 @@ func (j longJob) freeText(text string) string {
 	return hideLabels.Replace(Safe(text))
 }
 
-// stream is where a program's stdout or stderr ends up.
-func (j longJob) stream(path string, gzip bool) string {
-	if path != "" && gzip {
-		path += ".gz"
-	}
-	return Safe(cmp.Or(path, j.Log))
-}
-
 // printMore writes what -verbose adds.
 func (j longJob) printMore(w io.Writer) {
 	fmt.Fprintf(w, "Log: %s\n", Safe(j.Log))
@@ -176,7 +168,7 @@ func (j longJob) printMore(w io.Writer) {
 	fmt.Fprintf(w, "Resources: %s\n", describeResources(j.Resources))
 	for n, p := range j.Programs {
 		fmt.Fprintf(w, "Program %d: %s\n", n, Safe(strings.TrimSpace(p.Env+" "+p.Exec+" "+p.Args)))
-		fmt.Fprintf(w, "  stderr: %s\n", j.stream(p.Stderr, p.Gzip))
+		fmt.Fprintf(w, "  stderr: %s\n", Safe(cmp.Or(p.StreamPath(p.Stderr), j.Log)))
 	}
 	for label, f := range j.files {
 		if f.Sum != (job.Sum{}) {

@@ -17,18 +17,6 @@ import (
 	"crs/schema"
 )
 
-// oneJob describes the job of a verb that takes one id.
-func (s *selection) oneJob(cmd *cobra.Command, db *schema.DB, verb string) (*schema.Detail, error) {
-	if len(s.named) != 1 || len(s.IDs) != 2 { // noJob, and the id
-		return nil, Usagef("-%s takes the id of one job", verb)
-	}
-	details, err := db.Details(cmd.Context(), []schema.Job{{ID: s.IDs[1].First}})
-	if err != nil || len(details) == 0 {
-		return nil, cmp.Or(err, s.reportAbsentees(cmd, db), ErrReported)
-	}
-	return details[0], nil
-}
-
 // emptyFolder makes a folder, or accepts one that has nothing to overwrite. It returns the full path.
 func emptyFolder(dir string) (string, error) {
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
@@ -38,17 +26,6 @@ func emptyFolder(dir string) (string, error) {
 		return "", err
 	}
 	return filepath.Abs(dir)
-}
-
-func (f *format) printPath(cmd *cobra.Command, id job.ID, path string) error {
-	if f.json {
-		return PrintJSON(cmd.OutOrStdout(), struct {
-			ID   job.ID `json:"id"`
-			Path string `json:"path"`
-		}{id, path})
-	}
-	_, err := fmt.Fprintln(cmd.OutOrStdout(), Safe(path))
-	return err
 }
 
 // look is crs_job -look.
@@ -70,7 +47,7 @@ func (o *jobOptions) look(cmd *cobra.Command, in *Installation, s *selection) er
 	if err := in.DB.Notify(cmd.Context(), job.EventRequest, "its files so far are in "+dir, d.ID); err != nil {
 		Warnf(cmd, "no mail will tell of this: %v", err)
 	}
-	return o.printPath(cmd, d.ID, dir)
+	return printPath(cmd, d.ID, dir)
 }
 
 func (in *Installation) copySoFar(ctx context.Context, j schema.Job, dir string, timeout time.Duration) error {
@@ -129,4 +106,11 @@ func (in *Installation) savedDirectories(id job.ID) (paths []string) {
 		}
 	}
 	return paths
+}
+
+func printPath(cmd *cobra.Command, id job.ID, path string) error {
+	return PrintResult(cmd, struct {
+		ID   job.ID `json:"id"`
+		Path string `json:"path"`
+	}{id, path}, Safe(path))
 }

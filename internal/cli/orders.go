@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -39,7 +38,7 @@ var (
 	}
 	restart = change{
 		verb: "restart", past: "restarted", stands: "under way", to: job.Queued, from: []job.State{job.Halted},
-		already: slices.Concat(job.Waiting, job.InFarm),
+		already: job.Moving,
 		rule:    "only a job that is HALTED can be restarted",
 		act: func(ctx context.Context, in *Installation, s schema.Selector, observe observer) error {
 			return in.DB.Restart(ctx, s, observe.byState)

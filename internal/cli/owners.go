@@ -129,5 +129,5 @@ func othersJobs(counts map[string]int) string {
 	for _, owner := range slices.Sorted(maps.Keys(counts)) {
 		parts, total = append(parts, fmt.Sprintf("%s %d", owner, counts[owner])), total+counts[owner]
 	}
-	return fmt.Sprintf("%s of others (%s)", counted(total, "job"), strings.Join(parts, ", "))
+	return fmt.Sprintf("%s of others (%s)", Counted(total, "job"), strings.Join(parts, ", "))
 }

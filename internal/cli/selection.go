@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -65,7 +66,7 @@ func (s *selection) checkQueues(ctx context.Context, db *schema.DB) error {
 			return err
 		}
 		if len(counts) == 0 {
-			return unknownWord("queue", name, known)
+			return UnknownWord("queue", name, known)
 		}
 	}
 	return nil
@@ -88,7 +89,7 @@ func (s *selection) checkProductions(ctx context.Context, db *schema.DB) error {
 		if len(known) == 0 {
 			return Usagef("there is no production %q, nor any other", name)
 		} else if !slices.Contains(known, name) {
-			return unknownWord("production", name, known)
+			return UnknownWord("production", name, known)
 		}
 	}
 	return nil
@@ -180,4 +181,25 @@ func (s *selection) reportAbsentees(cmd *cobra.Command, db *schema.DB) error {
 		err = ErrReported
 	}
 	return err
+}
+
+// oneID is the id of a verb that takes one.
+func (s *selection) oneID(verb string) (job.ID, error) {
+	if len(s.named) != 1 || len(s.IDs) != 2 { // noJob, and the id
+		return 0, Usagef("-%s takes the id of one job", verb)
+	}
+	return s.IDs[1].First, nil
+}
+
+// oneJob describes the job of such a verb.
+func (s *selection) oneJob(cmd *cobra.Command, db *schema.DB, verb string) (*schema.Detail, error) {
+	id, err := s.oneID(verb)
+	if err != nil {
+		return nil, err
+	}
+	details, err := db.Details(cmd.Context(), []schema.Job{{ID: id}})
+	if err != nil || len(details) == 0 {
+		return nil, cmp.Or(err, s.reportAbsentees(cmd, db), ErrReported)
+	}
+	return details[0], nil
 }

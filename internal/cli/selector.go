@@ -68,7 +68,7 @@ func (o *selectorOptions) parse(cmd *cobra.Command, args []string) (*selection, 
 	for _, word := range words(o.states) {
 		state := job.State(strings.ToUpper(word))
 		if !state.In(job.States) {
-			return nil, unknownWord("state", state, job.States)
+			return nil, UnknownWord("state", state, job.States)
 		}
 		s.States = append(s.States, state)
 	}

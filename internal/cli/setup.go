@@ -36,6 +36,6 @@ func (o *jobOptions) setup(cmd *cobra.Command, args []string) error {
 		if err != nil {
 			return fmt.Errorf("job %d is not set up: %w", d.ID, err)
 		}
-		return o.printPath(cmd, d.ID, script)
+		return printPath(cmd, d.ID, script)
 	})
 }

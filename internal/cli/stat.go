@@ -12,18 +12,6 @@ import (
 	"crs/schema"
 )
 
-// format is how a command was asked to print.
-type format struct{ json, verbose bool }
-
-func (f *format) registerJSON(cmd *cobra.Command) {
-	cmd.PersistentFlags().BoolVar(&f.json, "json", false, "print JSON")
-}
-
-func (f *format) register(cmd *cobra.Command) {
-	f.registerJSON(cmd)
-	cmd.Flags().BoolVarP(&f.verbose, "verbose", "v", false, "print more")
-}
-
 // hideStates keeps a grep for a state from matching a job's name.
 var hideStates = lowering(job.States...)
 

@@ -14,32 +14,22 @@ import (
 	"crs/schema"
 )
 
-// moving has the states that a job leaves by itself.
-var moving = slices.Concat(job.Waiting, job.InFarm)
-
 // tally is how a fixed set of jobs stands.
 type tally struct {
-	Jobs      int               `json:"jobs"`
-	Done      int               `json:"done"`
-	Destroyed int               `json:"destroyed"` // before they were DONE
-	States    map[job.State]int `json:"states"`    // of all but the destroyed
-	TimedOut  bool              `json:"timed_out"`
+	Jobs      int        `json:"jobs"`
+	Done      int        `json:"done"`
+	Destroyed int        `json:"destroyed"` // before they were DONE
+	States    job.Counts `json:"states"`    // of all but the destroyed
+	TimedOut  bool       `json:"timed_out"`
 
 	blurred bool // some job was counted twice
 }
 
-func (t tally) moving() (n int) {
-	for _, state := range moving {
-		n += t.States[state]
-	}
-	return n
-}
-
 func (t tally) String() string {
-	text := fmt.Sprintf("%d of %s DONE", t.Done, counted(t.Jobs, "job"))
+	text := fmt.Sprintf("%d of %s DONE", t.Done, Counted(t.Jobs, "job"))
 	others := maps.Clone(t.States)
 	if delete(others, job.Done); len(others) > 0 {
-		text += "; " + byState(others)
+		text += "; " + others.Text()
 	}
 	if t.Destroyed > 0 {
 		text += fmt.Sprintf("; %d destroyed", t.Destroyed)
@@ -55,7 +45,7 @@ func (t tally) verdict(cmd *cobra.Command) error {
 	case t.TimedOut:
 		Warnf(cmd, "timed out with %s; the jobs carry on", t)
 	default:
-		Warnf(cmd, "%s stopped short of DONE; crs_job -long says why", counted(t.Jobs-t.Done, "job"))
+		Warnf(cmd, "%s stopped short of DONE; crs_job -long says why", Counted(t.Jobs-t.Done, "job"))
 	}
 	return ErrReported
 }
@@ -71,12 +61,7 @@ func (o *jobOptions) wait(cmd *cobra.Command, in *Installation, s *selection) er
 	if err != nil {
 		return err
 	}
-	if o.json {
-		err = PrintJSON(cmd.OutOrStdout(), t)
-	} else {
-		_, err = fmt.Fprintln(cmd.OutOrStdout(), t)
-	}
-	return errors.Join(err, t.verdict(cmd))
+	return errors.Join(PrintResult(cmd, t, t.String()), t.verdict(cmd))
 }
 
 // everyID lists the selected jobs, with those selected by id that have left CRS.
@@ -124,16 +109,15 @@ func await(cmd *cobra.Command, db *schema.DB, ids []job.ID, timeout time.Duratio
 	defer bar.Clear()
 
 	var cost time.Duration
-	for warned := false; err != nil || t.blurred || t.moving() > 0; {
+	for warned := false; err != nil || t.blurred || t.States.Moving() > 0; {
 		if err != nil && !warned && ctx.Err() == nil {
 			bar.Clear()
 			Warnf(cmd, "still waiting, though the database doesn't answer: %v", err)
 		}
 		if warned = err != nil; !warned {
-			bar.Set(total - t.moving())
+			bar.Set(total - t.States.Moving())
 		}
-		// A short wait ends promptly, and a long or large one spares the database.
-		if pause(ctx, max(50*time.Millisecond, min(time.Since(began)/20, 2*time.Second), 4*cost)) != nil {
+		if Rest(ctx, began, cost) != nil {
 			t.TimedOut = true
 			return t, cmd.Context().Err()
 		}
@@ -147,32 +131,23 @@ func await(cmd *cobra.Command, db *schema.DB, ids []job.ID, timeout time.Duratio
 }
 
 func count(ctx context.Context, db *schema.DB, ids []schema.Range, total int) (tally, error) {
-	t := tally{Jobs: total, States: map[job.State]int{}}
+	t := tally{Jobs: total, States: job.Counts{}}
 	present, err := db.Count(ctx, schema.Selector{IDs: ids})
 	if err != nil {
 		return t, err
 	}
-	var departed map[job.State]int
-	if sum(present) < total {
+	var departed job.Counts
+	if present.Total() < total {
 		if departed, err = db.Departed(ctx, ids); err != nil {
 			return t, err
 		}
 	}
 	// A job that leaves between the two queries is in both.
-	t.blurred = sum(present)+sum(departed) > total
+	t.blurred = present.Total()+departed.Total() > total
 	maps.Copy(t.States, present)
-	t.Done, t.Destroyed = present[job.Done]+departed[job.Done], sum(departed)-departed[job.Done]
+	t.Done, t.Destroyed = present[job.Done]+departed[job.Done], departed.Total()-departed[job.Done]
 	if t.Done > 0 {
 		t.States[job.Done] = t.Done
 	}
 	return t, nil
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -22,9 +22,7 @@ import (
 
 const (
 	shortestInterval = 100 * time.Millisecond
-	// A watch rests for this many times as long as its look took, so that it can't burden a slow database.
-	restFactor  = 4
-	lookTimeout = 30 * time.Second
+	lookTimeout      = 30 * time.Second
 )
 
 // watch is crs_summary -watch. It ends when it is interrupted, and rides out a database outage.
@@ -71,7 +69,7 @@ func (o *summaryOptions) watch(cmd *cobra.Command, in *Installation, s *selectio
 
 // stream returns a look that prints the plain table, or a line of JSON, whenever the counts have changed.
 func (o *summaryOptions) stream(cmd *cobra.Command, in *Installation, s *selection) func(context.Context) error {
-	var shown map[job.State]int
+	var shown job.Counts
 	var failing bool
 	return func(ctx context.Context) error {
 		counts, err := in.DB.Count(ctx, s.Selector)
@@ -121,13 +119,13 @@ func queueLoads(ctx context.Context, db *schema.DB, s schema.Selector) (loads []
 		}
 		one := s
 		if one.Queues = []string{q.Name}; len(s.States) == 0 {
-			one.States = slices.Concat(job.Waiting, job.InFarm)
+			one.States = job.Moving
 		}
 		counts, err := db.Count(ctx, one)
 		if err != nil {
 			return nil, err
 		}
-		loads = append(loads, queueLoad{q, countIn(counts, job.Waiting), countIn(counts, job.InFarm)})
+		loads = append(loads, queueLoad{q, counts.In(job.Waiting...), counts.In(job.InFarm...)})
 	}
 	return loads, nil
 }

@@ -17,7 +17,7 @@ const rateSpan = 10 * time.Minute
 
 // watchView is what crs_summary -watch shows on a terminal.
 type watchView struct {
-	counts map[job.State]int
+	counts job.Counts
 	looks  []doneCount // within rateSpan, the latest last
 	queues []queueLoad
 	alerts []string
@@ -33,7 +33,7 @@ type queueLoad struct {
 	waiting, inFarm int
 }
 
-func (v *watchView) record(now time.Time, counts map[job.State]int) {
+func (v *watchView) record(now time.Time, counts job.Counts) {
 	if counts[job.Done] < v.counts[job.Done] {
 		v.looks = nil // jobs were destroyed, so earlier counts tell nothing
 	}
@@ -57,7 +57,7 @@ func (v *watchView) frame(width, height int) string {
 }
 
 func (v *watchView) lines(width int) (lines []string) {
-	total := countIn(v.counts, job.States)
+	total := v.counts.Total()
 	if len(v.looks) > 0 {
 		lines = append(lines, fmt.Sprintf("%s  %d of %d DONE%s", v.looks[len(v.looks)-1].at.Format(time.TimeOnly), v.counts[job.Done], total, v.pace()))
 	}
@@ -89,17 +89,10 @@ func (v *watchView) lines(width int) (lines []string) {
 // pace gives the rate at which jobs have become DONE, and the time that those under way need at that rate.
 func (v *watchView) pace() string {
 	first, last := v.looks[0], v.looks[len(v.looks)-1]
-	left := countIn(v.counts, job.Waiting) + countIn(v.counts, job.InFarm)
+	left := v.counts.Moving()
 	if last.done == first.done || left == 0 {
 		return ""
 	}
 	each := last.at.Sub(first.at) / time.Duration(last.done-first.done)
 	return fmt.Sprintf(", %.0f an hour, about %s left", 1/each.Hours(), (each * time.Duration(left)).Round(time.Second))
-}
-
-func countIn(counts map[job.State]int, states []job.State) (n int) {
-	for _, state := range states {
-		n += counts[state]
-	}
-	return n
 }

@@ -82,7 +82,7 @@ func (s *site) watch(ctx context.Context, view View) ([]listed, error) {
 		if err != nil {
 			return nil, err
 		}
-		counts := map[job.State]int{}
+		counts := job.Counts{}
 		for _, j := range jobs {
 			counts[j.state]++
 		}

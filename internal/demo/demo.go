@@ -18,7 +18,7 @@ const stall = time.Minute
 // View is told how the demo is going.
 type View interface {
 	Step(text string)
-	States(counts map[job.State]int)
+	States(counts job.Counts)
 }
 
 // Summary describes a campaign whose outputs and logs were all right.

@@ -20,10 +20,10 @@ import (
 func TestMain(m *testing.M) { testbed.Main(m) }
 
 // watcher is a View that passes on the counts.
-type watcher func(map[job.State]int)
+type watcher func(job.Counts)
 
 func (watcher) Step(string)                       {}
-func (w watcher) States(counts map[job.State]int) { w(counts) }
+func (w watcher) States(counts job.Counts) { w(counts) }
 
 func runClean(ctx context.Context, t *testing.T, bin string, jobs int, view watcher) (summary Summary, err error) {
 	t.Helper()
@@ -56,7 +56,7 @@ func programs(t *testing.T) string { return filepath.Dir(testbed.Program(t, "crs
 
 func TestRun(t *testing.T) {
 	var done int
-	s, err := runClean(t.Context(), t, programs(t), 30, func(counts map[job.State]int) { done = counts[job.Done] })
+	s, err := runClean(t.Context(), t, programs(t), 30, func(counts job.Counts) { done = counts[job.Done] })
 	if err != nil || done != 30 || s.Tapes != 2 || s.Mounts < 2 || s.Candidates == 0 {
 		t.Errorf("%d done, %+v, %v", done, s, err)
 	}
@@ -90,7 +90,7 @@ func TestTourStaysUpWithTheMonitor(t *testing.T) {
 func TestInterrupted(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
-	_, err := runClean(ctx, t, programs(t), 200, func(counts map[job.State]int) {
+	_, err := runClean(ctx, t, programs(t), 200, func(counts job.Counts) {
 		if counts[job.Done] > 0 {
 			interrupt()
 		}

@@ -8,7 +8,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"strings"
+
+	"crs/jobfile"
 )
 
 // leisurely leaves time to watch: a few jobs end each second.
@@ -94,9 +95,8 @@ func (s *site) writeTour(runs int) (tables []string, err error) {
 	write := func(dir, name string, text []byte) {
 		err = errors.Join(err, os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, name), text, 0o600))
 	}
-	quote := func(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 	write(s.jobFiles(), "reco.sh", []byte(script))
-	write(s.jobFiles(), "row.job", fmt.Appendf(nil, rowFile, quote(filepath.Join(s.jobFiles(), "reco.sh")), quote(filepath.Join(s.bin, "crsctl")), s.outputs()))
+	write(s.jobFiles(), "row.job", fmt.Appendf(nil, rowFile, jobfile.Quote(filepath.Join(s.jobFiles(), "reco.sh")), jobfile.Quote(filepath.Join(s.bin, "crsctl")), s.outputs()))
 	write(s.jobFiles(), "misspelt.job", []byte(misspeltFile))
 	run, parts := 0, 0
 	for _, p := range tourProductions {

@@ -28,8 +28,17 @@ const (
 	Archived State = "ARCHIVED" // stopped, with what it had written exported as .partial
 )
 
-// States lists every state in that order.
+// A production's row has the state of its job, and stays DONE when that has gone. These two are for rows alone.
+const (
+	Recorded  State = "RECORDED"  // its table said that it was done; CRS has neither run nor verified it
+	Destroyed State = "DESTROYED" // its job was destroyed short of DONE
+)
+
+// States lists every state of a job, in order.
 var States = []State{Created, Queued, Staging, Submitted, Importing, Running, Exporting, Done, Retry, Held, Killed, Error, OnHold, Halted, Archived}
+
+// RowStates lists every state of a row.
+var RowStates = slices.Concat(States, []State{Recorded, Destroyed})
 
 // Groups of states.
 var (
@@ -37,6 +46,10 @@ var (
 	Waiting = []State{Queued, Staging, Retry}
 	// InFarm jobs have a current attempt.
 	InFarm = []State{Submitted, Importing, Running, Exporting}
+	// Moving jobs go on by themselves.
+	Moving = slices.Concat(Waiting, InFarm)
+	// Failed jobs were stopped by a fault.
+	Failed = []State{Error, Held}
 	// Stopped jobs have ended short of DONE. A person may reset them, or accept them as DONE.
 	Stopped = []State{Held, Killed, Error}
 	// Ended jobs stay as they are until a person acts.

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"crs/jobfile"
 )
 
 const (
@@ -131,7 +133,7 @@ func commandLine(words []string) string {
 	quoted := slices.Clone(words)
 	for i, word := range quoted {
 		if !plainWord.MatchString(word) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+			quoted[i] = jobfile.Quote(word)
 		}
 	}
 	return strings.Join(quoted, " ")

@@ -10,7 +10,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"crs/internal/job"
-	"crs/internal/production"
 	"crs/schema"
 )
 
@@ -69,7 +68,7 @@ func newChart(from, to time.Time, most float64) (c chart, top float64) {
 }
 
 // stateChart stacks the groups of states, up to the present counts.
-func stateChart(samples []schema.Sample, present map[job.State]int, now time.Time, span time.Duration) chart {
+func stateChart(samples []schema.Sample, present job.Counts, now time.Time, span time.Duration) chart {
 	from := beginning(samples, now, span)
 	var points []schema.Sample
 	for _, s := range samples {
@@ -80,7 +79,7 @@ func stateChart(samples []schema.Sample, present map[job.State]int, now time.Tim
 	points = append(points, schema.Sample{At: now, Counts: present})
 	most := 0
 	for _, p := range points {
-		most = max(most, production.Counts(p.Counts).Total())
+		most = max(most, p.Counts.Total())
 	}
 	c, top := newChart(from, now, float64(most))
 	c.Label = "Jobs by state over time"
@@ -89,7 +88,7 @@ func stateChart(samples []schema.Sample, present map[job.State]int, now time.Tim
 	for _, g := range groups {
 		var upper, lower []string
 		for i, p := range points {
-			n := production.Counts(p.Counts).In(g.States...)
+			n := p.Counts.In(g.States...)
 			lower = append(lower, fmt.Sprintf("%g,%.2f", x(i), 100-percent(float64(heights[i]), top)))
 			heights[i] += n
 			upper = append(upper, fmt.Sprintf("%g,%.2f", x(i), 100-percent(float64(heights[i]), top)))

@@ -51,7 +51,7 @@ func concerns(s *status, c *census, productions []schema.Production) (all []conc
 		all = s.faults()
 	}
 	if c != nil {
-		if n := c.Counts.In(failed...); n > 0 {
+		if n := c.Counts.In(job.Failed...); n > 0 {
 			all = append(all, concern{true, counted(n, "job") + " failed", "See the causes, then retry or reset.", "failures"})
 		}
 	}

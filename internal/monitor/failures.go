@@ -29,7 +29,7 @@ type failureGroup struct {
 
 func failuresPage(v *visit) error {
 	return render(v, "failures", "Failures", v.failures.read(v, "", 3*time.Second, func(ctx context.Context) (failures, error) {
-		f, err := report[failures](v.server, "crs_job", "-errors", "-state="+group{States: failed}.Filter())(ctx)
+		f, err := report[failures](v.server, "crs_job", "-errors", "-state="+group{States: job.Failed}.Filter())(ctx)
 		f.Omitted = max(0, len(f.Causes)-groupsShown) + max(0, len(f.Machines)-groupsShown)
 		f.Causes, f.Machines = f.Causes[:min(len(f.Causes), groupsShown)], f.Machines[:min(len(f.Machines), groupsShown)]
 		return f, err

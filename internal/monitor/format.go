@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"crs/internal/job"
-	"crs/internal/production"
 )
 
 // functions are those of the templates.
@@ -21,10 +21,10 @@ var functions = template.FuncMap{
 	"seconds": func(s float64) string { return span(time.Duration(min(s, 1<<32)) * time.Second) },
 	"millis":  func(ms int64) string { return span(time.Duration(ms) * time.Millisecond) },
 	"states":  func() []job.State { return job.States },
-	"inFarm":  func(c production.Counts) int { return c.In(job.InFarm...) },
-	"waiting": func(c production.Counts) int { return c.In(job.Waiting...) },
-	"failed":  func(c production.Counts) int { return c.In(failed...) },
-	"progress": func(c production.Counts) string { // rounded down, so that 100 % means all
+	"inFarm":  func(c job.Counts) int { return c.In(job.InFarm...) },
+	"waiting": func(c job.Counts) int { return c.In(job.Waiting...) },
+	"failed":  func(c job.Counts) int { return c.In(job.Failed...) },
+	"progress": func(c job.Counts) string { // rounded down, so that 100 % means all
 		return fmt.Sprint(100*c.Finished()/max(c.Total(), 1), "%")
 	},
 	"reason":   shortReason,
@@ -32,14 +32,6 @@ var functions = template.FuncMap{
 }
 
 func number(n int) string { return humanize.Comma(int64(n)) }
-
-// counted gives "1 job" or "2,000 jobs".
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return number(n) + " " + noun
-}
 
 // rate has a decimal only where that matters.
 func rate(x float64) string {
@@ -85,3 +77,6 @@ func clock(t time.Time) string {
 	}
 	return t.Format("Jan 2 15:04")
 }
+
+// counted gives "1 job" or "2,000 jobs".
+func counted(n int, noun string) string { return english.Plural(n, noun, "") }

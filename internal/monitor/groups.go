@@ -5,8 +5,6 @@ import (
 	"strings"
 
 	"crs/internal/job"
-	"crs/internal/production"
-	"crs/schema"
 )
 
 // group is states that share a colour.
@@ -17,12 +15,12 @@ type group struct {
 
 // groups are in the order that they are stacked.
 var groups = []group{
-	{"done", "Done", []job.State{job.Done, schema.Recorded}},
-	{"failed", "Failed", failed},
+	{"done", "Done", []job.State{job.Done, job.Recorded}},
+	{"failed", "Failed", job.Failed},
 	{"farm", "In the farm", job.InFarm},
 	{"staging", "Staging", []job.State{job.Staging}},
 	{"waiting", "Queued", []job.State{job.Queued, job.Retry}},
-	{"parked", "Stopped", []job.State{job.Created, job.OnHold, job.Killed, job.Halted, job.Archived, schema.Destroyed}},
+	{"parked", "Stopped", []job.State{job.Created, job.OnHold, job.Killed, job.Halted, job.Archived, job.Destroyed}},
 }
 
 func classOf(s job.State) string {
@@ -50,7 +48,7 @@ type segment struct {
 	X, Width float64
 }
 
-func segments(counts production.Counts) []segment {
+func segments(counts job.Counts) []segment {
 	parts, before, total := make([]segment, len(groups)), 0, counts.Total()
 	for i, g := range groups {
 		n := counts.In(g.States...)

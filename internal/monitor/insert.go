@@ -43,7 +43,7 @@ func insert(v *visit) error {
 	case "check":
 		words = append(words, "-dry-run")
 	default:
-		return refuse(http.StatusBadRequest, "There is no action %.40q.", form.Get("verb"))
+		return unknownVerb(form)
 	}
 	if form.Has("path") {
 		path := strings.TrimSpace(form.Get("path"))

@@ -22,9 +22,6 @@ import (
 // A job's page shows so many of its first files, its last attempts and changes, and the last bytes of its log.
 const filesShown, attemptsShown, changesShown, logShown = 100, 50, 60, 64 << 10
 
-// reason is a line of crs_job -why.
-type reason = control.Reason
-
 type jobView struct {
 	*schema.Detail
 	Why       string
@@ -76,7 +73,7 @@ func jobPage(v *visit) error {
 	j.Log, j.LogCut, err = tail(v.logPath(id))
 	v.note(err)
 	if d.State != job.Done {
-		why := v.reasons.read(v, fmt.Sprint(id, d.State, d.Attempt), 3*time.Second, report[[]reason](v.server, "crs_job", "-why", fmt.Sprint(id)))
+		why := v.reasons.read(v, fmt.Sprint(id, d.State, d.Attempt), 3*time.Second, report[[]control.Reason](v.server, "crs_job", "-why", fmt.Sprint(id)))
 		if why != nil && len(*why) > 0 {
 			j.Why = (*why)[0].Text
 		}

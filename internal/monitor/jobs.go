@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"crs/internal/job"
-	"crs/internal/production"
 	"crs/schema"
 )
 
@@ -17,7 +16,7 @@ type listing struct {
 	Filter   filter
 	Queues   []schema.Queue
 	Verbs    []verb
-	Counts   *production.Counts // of the jobs that match but for their state
+	Counts   *job.Counts // of the jobs that match but for their state
 	Matching int
 	Found    bool // the search has ended
 	Jobs     []schema.Job

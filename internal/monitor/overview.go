@@ -21,7 +21,7 @@ var spans = map[string]time.Duration{"1h": time.Hour, "24h": 24 * time.Hour, "30
 
 // census is how the jobs stand, and how they came to.
 type census struct {
-	Counts             production.Counts
+	Counts             job.Counts
 	Queues             []queue
 	Cores              int
 	PerHour            float64 // jobs that finish
@@ -31,7 +31,7 @@ type census struct {
 // queue has its shares of the cores in use, in per cent.
 type queue struct {
 	schema.Queue
-	Counts         production.Counts
+	Counts         job.Counts
 	Actual, Target float64
 }
 
@@ -91,7 +91,7 @@ func (s *server) readQueues(ctx context.Context) (queues []queue, total int, _ e
 			return nil, 0, err
 		}
 		queues, total = append(queues, queue{Queue: q, Counts: counts}), total+cores[q.Name]
-		waiting[q.Name] = production.Counts(counts).In(job.Waiting...)
+		waiting[q.Name] = counts.In(job.Waiting...)
 	}
 	for i, target := range submitd.Targets(stored, cores, waiting) {
 		queues[i].Actual, queues[i].Target = percent(cores[stored[i].Name], total), percent(target, float64(total))
@@ -107,7 +107,7 @@ func recentRate(samples []schema.Sample, now time.Time) float64 {
 	}
 	newest, from := samples[len(samples)-1], now.Add(-time.Hour)
 	for _, s := range samples {
-		if s.At.After(from) && (production.Counts(s.Counts).Moving() == 0 || s.At.Equal(samples[0].At)) {
+		if s.At.After(from) && (s.Counts.Moving() == 0 || s.At.Equal(samples[0].At)) {
 			from = s.At
 		}
 	}

@@ -13,22 +13,12 @@ import (
 
 // readProductions has those that are under way first, and then the newest.
 func (v *visit) readProductions() *[]production.Status {
-	return v.productions.read(v, "", time.Second, func(ctx context.Context) (all []production.Status, _ error) {
-		stored, err := v.db.Productions(ctx)
-		if err != nil {
-			return nil, err
-		}
-		for _, p := range stored {
-			s, err := production.StatusOf(ctx, v.db, p, time.Now())
-			if err != nil {
-				return nil, err
-			}
-			all = append(all, s)
-		}
+	return v.productions.read(v, "", time.Second, func(ctx context.Context) ([]production.Status, error) {
+		all, err := production.Statuses(ctx, v.db, time.Now())
 		slices.SortFunc(all, func(a, b production.Status) int {
 			return cmp.Or(min(b.States.Moving(), 1)-min(a.States.Moving(), 1), b.CreatedAt.Compare(a.CreatedAt.Time))
 		})
-		return all, nil
+		return all, err
 	})
 }
 

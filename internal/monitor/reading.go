@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"crs/internal/control"
 	"crs/internal/job"
 	"crs/internal/production"
 	"crs/schema"
@@ -23,9 +24,9 @@ const (
 type readings struct {
 	statuses    gauge[status]
 	censuses    gauge[census]
-	counts      gauge[production.Counts]
+	counts      gauge[job.Counts]
 	lists       gauge[[]schema.Job]
-	reasons     gauge[[]reason]
+	reasons     gauge[[]control.Reason]
 	productions gauge[[]production.Status]
 	progress    gauge[production.Status]
 	maps        gauge[rowMap]
@@ -113,9 +114,6 @@ func (g *gauge[T]) take(ctx context.Context, r *reading[T], rest time.Duration, 
 	r.taking = nil
 }
 
-func (v *visit) count(key string, s schema.Selector) *production.Counts {
-	return v.counts.read(v, key, time.Second, func(ctx context.Context) (production.Counts, error) { return v.db.Count(ctx, s) })
+func (v *visit) count(key string, s schema.Selector) *job.Counts {
+	return v.counts.read(v, key, time.Second, func(ctx context.Context) (job.Counts, error) { return v.db.Count(ctx, s) })
 }
-
-// failed has the states of the jobs that count as failures.
-var failed = []job.State{job.Error, job.Held}

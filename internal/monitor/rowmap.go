@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"slices"
 
-	"crs/internal/production"
+	"crs/internal/job"
 	"crs/schema"
 )
 
@@ -36,7 +36,7 @@ func mapPart(ctx context.Context, db *schema.DB, name, from string) (rowMap, err
 
 func mapAll(ctx context.Context, db *schema.DB, name string) (rowMap, error) {
 	counts, err := db.CountRows(ctx, name)
-	m := rowMap{PerCell: max(1, (production.Counts(counts).Total()+maxCells-1)/maxCells)}
+	m := rowMap{PerCell: max(1, (counts.Total()+maxCells-1)/maxCells)}
 	page := m.PerCell * max(1, maxCells/m.PerCell)
 	for from := ""; err == nil; {
 		var rows []schema.RowState
@@ -62,7 +62,7 @@ func (m *rowMap) add(name string, run []schema.RowState) {
 		c.Link = fmt.Sprint("jobs/", first.Job)
 	}
 	if len(run) > 1 {
-		counts := production.Counts{}
+		counts := job.Counts{}
 		for _, r := range run {
 			counts[r.State]++
 		}

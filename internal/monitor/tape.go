@@ -10,7 +10,6 @@ import (
 
 	"crs/internal/config"
 	"crs/internal/job"
-	"crs/internal/production"
 	"crs/schema"
 )
 
@@ -76,7 +75,7 @@ func tapePage(v *visit) error {
 	if err != nil {
 		return err
 	}
-	if backlog := production.Counts(counts).Total(); backlog > maxPlanned && !v.r.URL.Query().Has("plan") {
+	if backlog := counts.Total(); backlog > maxPlanned && !v.r.URL.Query().Has("plan") {
 		t.Unplanned = backlog
 	} else {
 		t.Plan = v.plans.read(v, "", 8*time.Second, report[plan](v.server, "crsctl", "plan"))

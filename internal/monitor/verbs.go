@@ -65,7 +65,7 @@ func actOnJobs(v *visit) error {
 	}
 	i := slices.IndexFunc(verbs, func(b verb) bool { return b.Name == form.Get("verb") })
 	if i < 0 {
-		return refuse(http.StatusBadRequest, "There is no action %.40q.", form.Get("verb"))
+		return unknownVerb(form)
 	}
 	if form.Has("matching") {
 		return v.actOnMatching(verbs[i], form)
@@ -125,7 +125,7 @@ func actOnProduction(v *visit) error {
 	case "set":
 		words = append(words, "-limit="+form.Get("limit"))
 	default:
-		return refuse(http.StatusBadRequest, "There is no action %.40q.", form.Get("verb"))
+		return unknownVerb(form)
 	}
 	return v.run(slices.Concat(words, everyone(form), []string{"--", form.Get("name")}))
 }
@@ -141,7 +141,7 @@ func actOnQueue(v *visit) error {
 	case "set":
 		words = append(words, form.Get("priority"))
 	default:
-		return refuse(http.StatusBadRequest, "There is no action %.40q.", form.Get("verb"))
+		return unknownVerb(form)
 	}
 	return v.run(words)
 }
@@ -152,4 +152,8 @@ func parseID(word string) (job.ID, error) {
 		return 0, refuse(http.StatusBadRequest, "%.40q is not a job's id.", word)
 	}
 	return job.ID(id), nil
+}
+
+func unknownVerb(form url.Values) error {
+	return refuse(http.StatusBadRequest, "There is no action %.40q.", form.Get("verb"))
 }

@@ -24,7 +24,7 @@ const maxRowID = 190
 const statusColumn = "status"
 
 var statuses = map[string]job.State{
-	"go": job.Queued, "redo": job.Queued, "done": schema.Recorded,
+	"go": job.Queued, "redo": job.Queued, "done": job.Recorded,
 	"hold": job.OnHold, "setup": job.OnHold, "fail": job.OnHold, "ecfg": job.OnHold, "proc": job.OnHold,
 	"wipe": job.OnHold, "insp": job.OnHold, "kill": job.OnHold,
 }
@@ -146,7 +146,7 @@ func (l *loader) describe(ctx context.Context, page []*candidate) error {
 			}
 		}
 		var err error
-		if c.start != schema.Recorded {
+		if c.start != job.Recorded {
 			if c.job, err = l.p.describe(l.template, c.cells); err != nil {
 				c.faults = strings.Split(err.Error(), "\n")
 				continue

@@ -31,13 +31,8 @@ func marksOf(j *jobfile.Job) (m marks) {
 		}
 	}
 	for _, p := range j.Programs {
-		for _, path := range []string{p.Stdout, p.Stderr} {
-			if path != "" && p.Gzip {
-				path += ".gz"
-			}
-			if path != "" {
-				m.streams = append(m.streams, jobfile.File{Store: jobfile.Local, Path: path}.Key())
-			}
+		for _, path := range p.StreamPaths() {
+			m.streams = append(m.streams, jobfile.File{Store: jobfile.Local, Path: path}.Key())
 		}
 	}
 	return m

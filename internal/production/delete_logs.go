@@ -53,14 +53,8 @@ func (p *Production) ownStreams(ctx context.Context, ids []string) (map[string][
 func logFiles(d *schema.Detail, streams []string) (logs []logFile) {
 	var paths []string
 	for _, p := range d.Description.Programs {
-		for _, path := range []string{p.Stdout, p.Stderr} {
-			if len(d.Attempts) == 0 || !slices.Contains(streams, path) {
-				continue
-			}
-			if p.Gzip {
-				path += ".gz"
-			}
-			if !slices.Contains(paths, path) {
+		for _, stream := range []string{p.Stdout, p.Stderr} {
+			if path := p.StreamPath(stream); len(d.Attempts) > 0 && slices.Contains(streams, stream) && !slices.Contains(paths, path) {
 				paths = append(paths, path)
 			}
 		}

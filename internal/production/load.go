@@ -195,7 +195,7 @@ func (n *Loaded) count(c *candidate) {
 		n.Redone++
 	case c.entry == nil || c.entry.Skipped:
 		n.Unchanged++
-	case c.start == schema.Recorded:
+	case c.start == job.Recorded:
 		n.Recorded++
 	case c.start == job.OnHold:
 		n.OnHold++

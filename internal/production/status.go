@@ -11,41 +11,13 @@ import (
 // rateWindow is how far back the rate is measured.
 const rateWindow = time.Hour
 
-// Counts is a number of rows for each state.
-type Counts map[job.State]int
-
-// In adds up the rows in some states.
-func (c Counts) In(states ...job.State) (n int) {
-	for _, s := range states {
-		n += c[s]
-	}
-	return n
-}
-
-// Total adds up all rows.
-func (c Counts) Total() (n int) {
-	for _, rows := range c {
-		n += rows
-	}
-	return n
-}
-
-// Finished counts the rows that need not run.
-func (c Counts) Finished() int { return c.In(job.Done, schema.Recorded) }
-
-// Moving counts the rows that wait or are in the farm.
-func (c Counts) Moving() int { return c.In(job.Waiting...) + c.In(job.InFarm...) }
-
-// AllWait reports whether rows wait while none is in the farm, so that the rate says nothing about them.
-func (c Counts) AllWait() bool { return c.In(job.Waiting...) > 0 && c.In(job.InFarm...) == 0 }
-
 // Status is how a production stands.
 type Status struct {
 	schema.Production
-	Rows    int     `json:"rows"`
-	States  Counts  `json:"states"`
-	Stale   int     `json:"stale"`
-	PerHour float64 `json:"per_hour"` // rows that became DONE
+	Rows    int        `json:"rows"`
+	States  job.Counts `json:"states"`
+	Stale   int        `json:"stale"`
+	PerHour float64    `json:"per_hour"` // rows that became DONE
 	// SecondsLeft is for the rows that are moving, or 0 if there is no telling.
 	SecondsLeft int64               `json:"seconds_left"`
 	Failures    []schema.RowFailure `json:"failures"`
@@ -67,22 +39,22 @@ func StatusOf(ctx context.Context, db *schema.DB, p schema.Production, now time.
 	if err != nil {
 		return s, err
 	}
-	s.Stale, s.PerHour = Counts(stale).Total(), float64(finished)/window.Hours()
+	s.Stale, s.PerHour = stale.Total(), float64(finished)/window.Hours()
 	if s.Rows = s.States.Total(); s.PerHour > 0 && p.Paused == "" && !s.States.AllWait() {
 		s.SecondsLeft = int64(float64(s.States.Moving()) / s.PerHour * time.Hour.Seconds())
 	}
-	if s.States.In(job.Error, job.Held) > 0 {
+	if s.States.In(job.Failed...) > 0 {
 		s.Failures, err = db.RowFailures(ctx, p.Name)
 	}
 	return s, err
 }
 
 // Count counts the chosen rows by state.
-func (p *Production) Count(ctx context.Context, c Choice) (Counts, error) {
+func (p *Production) Count(ctx context.Context, c Choice) (job.Counts, error) {
 	if !c.Named && !c.shifts() {
 		return p.DB.CountRows(ctx, p.Name)
 	}
-	counts := Counts{}
+	counts := job.Counts{}
 	for page, err := range p.Rows(ctx, c) {
 		if err != nil {
 			return nil, err
@@ -109,4 +81,14 @@ func (p *Production) Pin(ctx context.Context, c Choice) (Choice, error) {
 		}
 	}
 	return pinned, nil
+}
+
+// Statuses reads how every production stands, in order of name.
+func Statuses(ctx context.Context, db *schema.DB, now time.Time) ([]Status, error) {
+	stored, err := db.Productions(ctx)
+	all := make([]Status, len(stored))
+	for i := 0; i < len(all) && err == nil; i++ {
+		all[i], err = StatusOf(ctx, db, stored[i], now)
+	}
+	return all, err
 }

@@ -14,19 +14,19 @@ import (
 
 // Steered counts what a verb did to the chosen rows.
 type Steered struct {
-	Changed int               `json:"changed"`
-	Left    map[job.State]int `json:"left"`   // those that it does not apply to
-	Faults  []string          `json:"faults"` // of those that it failed for
+	Changed int        `json:"changed"`
+	Left    job.Counts `json:"left"`   // those that it does not apply to
+	Faults  []string   `json:"faults"` // of those that it failed for
 }
 
-func newSteered() Steered { return Steered{Left: map[job.State]int{}, Faults: []string{}} }
+func newSteered() Steered { return Steered{Left: job.Counts{}, Faults: []string{}} }
 
 func (s *Steered) fault(row, text string) {
 	s.Faults = append(s.Faults, fmt.Sprintf("row %q: %s", row, text))
 }
 
 // idle has the states of rows that are not done, and will not run until somebody acts.
-var idle = slices.Concat(job.Stopped, []job.State{job.Created, job.OnHold, job.Archived, schema.Destroyed})
+var idle = slices.Concat(job.Stopped, []job.State{job.Created, job.OnHold, job.Archived, job.Destroyed})
 
 // Go queues the chosen rows that are idle, with jobs from the template as it now is.
 func (p *Production) Go(ctx context.Context, c Choice) (Steered, error) {

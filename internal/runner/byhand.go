@@ -75,7 +75,7 @@ func (a *attempt) script(dir string) (string, error) {
 		"#!/bin/sh",
 		fmt.Sprintf("# Runs the programs of job %d by hand. Their outputs stay in the working directory.", a.spec.Attempt.Job),
 		"set -e",
-		"cd " + shellWord(a.workDir),
+		"cd " + jobfile.Quote(a.workDir),
 	}
 	for n, p := range a.spec.Job.Programs {
 		for _, stream := range []*string{&p.Stdout, &p.Stderr} {
@@ -94,15 +94,13 @@ func (a *attempt) script(dir string) (string, error) {
 		}
 		lines = append(lines, "", fmt.Sprintf("( # exec-%d", n))
 		for _, name := range slices.Sorted(maps.Keys(vars)) {
-			lines = append(lines, "\texport "+name+"="+shellWord(vars[name]))
+			lines = append(lines, "\texport "+name+"="+jobfile.Quote(vars[name]))
 		}
-		command := "\texec " + shellWord(p.Exec)
+		command := "\texec " + jobfile.Quote(p.Exec)
 		for _, arg := range args {
-			command += " " + shellWord(arg)
+			command += " " + jobfile.Quote(arg)
 		}
 		lines = append(lines, command, ")")
 	}
 	return strings.Join(lines, "\n") + "\n", nil
 }
-
-func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

@@ -65,12 +65,9 @@ func runCheck(ctx context.Context, c compare.Check, in *cli.Installation) (compa
 	c.OpenFarm = func() (farm.Farm, error) { return submitd.OpenFarm(in.Config, tag) }
 	if c.Stores != nil {
 		// These are only for the bar.
-		steps, _ := in.DB.CountLedger(ctx)
+		files, _ := in.DB.CountLedger(ctx)
 		jobs, _ := in.DB.Count(ctx, schema.Selector{})
-		for _, n := range jobs {
-			steps += n
-		}
-		bar := cli.NewProgress("checking", steps)
+		bar := cli.NewProgress("checking", files+jobs.Total())
 		defer bar.Clear()
 		c.Progress = bar.Add
 	}

@@ -96,7 +96,7 @@ func (v *demoView) Step(text string) {
 	fmt.Fprintln(v.out, cli.Safe(text))
 }
 
-func (v *demoView) States(counts map[job.State]int) {
+func (v *demoView) States(counts job.Counts) {
 	var states []string
 	for _, state := range job.States {
 		if counts[state] > 0 {

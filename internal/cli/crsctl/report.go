@@ -22,10 +22,8 @@ func withJSON(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-func wantsJSON(cmd *cobra.Command) bool { return cmd.Flag(jsonFlag).Value.String() == "true" }
-
 func show(cmd *cobra.Command, r report) error {
-	if wantsJSON(cmd) {
+	if cli.WantsJSON(cmd) {
 		return cli.PrintJSON(cmd.OutOrStdout(), r)
 	}
 	var text bytes.Buffer

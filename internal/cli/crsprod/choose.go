@@ -5,18 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"crs/internal/cli"
 	"crs/internal/job"
 	"crs/internal/production"
-	"crs/jobfile"
 	"crs/schema"
 )
-
-// rowStates lists every state that a row can have.
-var rowStates = slices.Concat(job.States, []job.State{schema.Recorded, schema.Destroyed})
 
 // chooser is the options that choose rows. Without any, a verb takes the whole production.
 type chooser struct {
@@ -35,7 +30,7 @@ func (o *chooser) guard(cmd *cobra.Command) {
 func (o *chooser) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&o.table, "table", "", "take the rows that are in the table `FILE`")
 	cmd.Flags().StringSliceVarP(&o.states, "state", "s", nil, "take only the rows in `STATE`; several go with commas")
-	_ = cmd.RegisterFlagCompletionFunc("state", cli.CompleteWords(rowStates)) // it fails only for an unknown flag
+	_ = cmd.RegisterFlagCompletionFunc("state", cli.CompleteWords(job.RowStates)) // it fails only for an unknown flag
 	cmd.Flags().BoolVar(&o.stale, "stale", false, "take only the rows made from files that have since been deleted")
 }
 
@@ -51,12 +46,8 @@ func (o *chooser) choose(cmd *cobra.Command, p *production.Production, ids []str
 	}
 	for _, word := range o.states {
 		state := job.State(strings.ToUpper(strings.TrimSpace(word)))
-		if !state.In(rowStates) {
-			var known []string
-			for _, s := range rowStates {
-				known = append(known, string(s))
-			}
-			return c, cli.Usagef("there is no state %q; %s", word, jobfile.Advice(string(state), known))
+		if !state.In(job.RowStates) {
+			return c, cli.UnknownWord("state", state, job.RowStates)
 		}
 		c.States = append(c.States, state)
 	}
@@ -75,7 +66,7 @@ func (o *chooser) choose(cmd *cobra.Command, p *production.Production, ids []str
 			return c, err
 		}
 		if len(absent) > 0 {
-			cli.Warnf(cmd, "%s lacks %s of %s, such as %q", p.Name, english.Plural(len(absent), "row", ""), o.table, absent[0])
+			cli.Warnf(cmd, "%s lacks %s of %s, such as %q", p.Name, rows(len(absent)), o.table, absent[0])
 		}
 		c.IDs = append(c.IDs, listed...)
 	}

@@ -20,9 +20,6 @@ func Command() *cobra.Command {
 	return root
 }
 
-// wantsJSON reports whether -json was given.
-func wantsJSON(cmd *cobra.Command) bool { return cmd.Flag("json").Value.String() == "true" }
-
 // withProduction makes a RunE for a verb whose first argument names a production. Its work gets the others.
 func withProduction(work func(*cobra.Command, *cli.Installation, *production.Production, []string) error) func(*cobra.Command, []string) error {
 	return cli.WithInstallation(func(cmd *cobra.Command, in *cli.Installation, args []string) error {

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"crs/internal/cli"
@@ -69,7 +68,7 @@ func (v *deleteVerb) run(cmd *cobra.Command, in *cli.Installation, p *production
 		return r.finish("")
 	}
 	if !v.force && len(r.rows) > 0 {
-		if err := cli.Consent(cmd, fmt.Sprintf("Delete these, and %s %s?", v.name, english.Plural(len(r.rows), "row", ""))); err != nil {
+		if err := cli.Consent(cmd, fmt.Sprintf("Delete these, and %s %s?", v.name, rows(len(r.rows)))); err != nil {
 			return err
 		}
 	}

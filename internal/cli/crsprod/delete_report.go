@@ -35,7 +35,7 @@ func newDeleteReport(cmd *cobra.Command, dryRun bool) *deleteReport {
 }
 
 func (r *deleteReport) printf(format string, args ...any) {
-	if !wantsJSON(r.cmd) {
+	if !cli.WantsJSON(r.cmd) {
 		fmt.Fprintln(r.cmd.OutOrStdout(), cli.Safe(fmt.Sprintf(format, args...)))
 	}
 }
@@ -50,7 +50,7 @@ func (r *deleteReport) plan(row schema.ProductionRow, files []production.Doomed)
 			r.printf("%s", doomedText(f))
 		}
 	}
-	if r.dryRun && wantsJSON(r.cmd) {
+	if r.dryRun && cli.WantsJSON(r.cmd) {
 		r.Planned = append(r.Planned, files...)
 	}
 }
@@ -64,16 +64,16 @@ func (r *deleteReport) showPlan() {
 		r.printf("and %d more, which --dry-run lists", r.files-shownFiles)
 	}
 	if r.Served > 0 {
-		r.printf("%s already done for this table; touch the file to do it again", english.Plural(r.Served, "row", ""))
+		r.printf("%s already done for this table; touch the file to do it again", rows(r.Served))
 	}
 	if len(r.rows) > 0 {
-		r.printf("To delete: %s (%s) of %s", english.Plural(r.files, "file", ""), humanize.Bytes(r.bytes), english.Plural(len(r.rows), "row", ""))
+		r.printf("To delete: %s (%s) of %s", cli.Counted(r.files, "file"), humanize.Bytes(r.bytes), rows(len(r.rows)))
 	}
 	if r.files > 0 {
 		r.printf("Any of these that has changed since its row wrote it will be kept")
 	}
 	if r.inFarm > 0 {
-		r.printf("To stop first: %s in the farm, with whatever is written by then", english.Plural(r.inFarm, "row", ""))
+		r.printf("To stop first: %s in the farm, with whatever is written by then", rows(r.inFarm))
 	}
 }
 
@@ -84,16 +84,16 @@ func (r *deleteReport) keep(problem string) {
 
 // finish prints the result, in which the rows are now as outcome says. It fails if anything was kept.
 func (r *deleteReport) finish(outcome string) error {
-	if wantsJSON(r.cmd) {
+	if cli.WantsJSON(r.cmd) {
 		if err := cli.PrintJSON(r.cmd.OutOrStdout(), r); err != nil {
 			return err
 		}
 	}
 	if !r.dryRun {
-		r.printf("%s deleted; %s %s", english.Plural(r.Files, "file", ""), english.Plural(len(r.Finished), "row", ""), outcome)
+		r.printf("%s deleted; %s %s", cli.Counted(r.Files, "file"), rows(len(r.Finished)), outcome)
 	}
 	if r.Stale > 0 {
-		r.printf("Now stale, as made from those files: %s", english.Plural(r.Stale, "job", ""))
+		r.printf("Now stale, as made from those files: %s", cli.Counted(r.Stale, "job"))
 	}
 	if len(r.Kept) > 0 {
 		return fmt.Errorf("%s not finished; see to what was kept, then repeat the command", english.Plural(len(r.rows)-len(r.Finished), "row is", "rows are"))

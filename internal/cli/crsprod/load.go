@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"crs/internal/cli"
@@ -49,7 +48,7 @@ func printPreview(w *bufio.Writer, p preview) {
 }
 
 func (o *loadOptions) load(cmd *cobra.Command, in *cli.Installation, p *production.Production, table *production.Table) error {
-	previews := cli.NewList(cmd.OutOrStdout(), wantsJSON(cmd), printPreview)
+	previews := cli.NewList(cmd.OutOrStdout(), cli.WantsJSON(cmd), printPreview)
 	var bar *cli.Progress
 	o.CheckNames = in.CheckNames
 	o.Note = func(f jobfile.Fault) { fmt.Fprintln(cmd.ErrOrStderr(), cli.Safe(f.String())) }
@@ -80,7 +79,7 @@ func (o *loadOptions) load(cmd *cobra.Command, in *cli.Installation, p *producti
 	case n.Refused > 0 && !o.KeepGoing && bar == nil:
 		err = fmt.Errorf("%d of %s refused, so nothing was made; mend the faults, or use --keep-going to take the good rows", n.Refused, rows(n.Rows))
 	default:
-		err = printResult(cmd, n, p.Name+": "+loadedText(n))
+		err = cli.PrintResult(cmd, n, p.Name+": "+loadedText(n))
 	}
 	if err == nil && n.Refused > 0 {
 		return cli.ErrReported
@@ -103,5 +102,3 @@ func loadedText(n production.Loaded) string {
 	}
 	return strings.Join(parts, "; ")
 }
-
-func rows(n int) string { return fmt.Sprint(n, " ", english.PluralWord(n, "row", "")) }

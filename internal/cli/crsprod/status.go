@@ -11,7 +11,6 @@ import (
 	"crs/internal/cli"
 	"crs/internal/job"
 	"crs/internal/production"
-	"crs/schema"
 )
 
 type statusOptions struct {
@@ -27,7 +26,7 @@ func statusCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			o.rows = o.rows || o.csv || o.stale || len(args) > 1 || cmd.Flags().Changed("table") || cmd.Flags().Changed("state")
 			switch {
-			case o.csv && wantsJSON(cmd):
+			case o.csv && cli.WantsJSON(cmd):
 				return cli.Usagef("choose -csv or -json")
 			case o.rows:
 				return withProduction(o.listRows)(cmd, args)
@@ -44,17 +43,11 @@ func statusCommand() *cobra.Command {
 }
 
 func listProductions(cmd *cobra.Command, in *cli.Installation, _ []string) error {
-	all, err := in.DB.Productions(cmd.Context())
+	statuses, err := production.Statuses(cmd.Context(), in.DB, time.Now())
 	if err != nil {
 		return err
 	}
-	statuses := make([]production.Status, len(all))
-	for i, p := range all {
-		if statuses[i], err = production.StatusOf(cmd.Context(), in.DB, p, time.Now()); err != nil {
-			return err
-		}
-	}
-	if wantsJSON(cmd) {
+	if cli.WantsJSON(cmd) {
 		return cli.PrintJSON(cmd.OutOrStdout(), statuses)
 	}
 	w := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
@@ -94,7 +87,7 @@ func showProduction(cmd *cobra.Command, in *cli.Installation, p *production.Prod
 	}
 	line("Progress", "%d of %s done (%d%%)", s.States.Finished(), rows(s.Rows), 100*s.States.Finished()/max(s.Rows, 1))
 	line("States", "%s", byState(s.States))
-	if n := s.States[schema.Recorded]; n > 0 {
+	if n := s.States[job.Recorded]; n > 0 {
 		line("Recorded", "%s done according to the table, which CRS has not verified", rows(n))
 	}
 	if s.Stale > 0 {
@@ -111,5 +104,5 @@ func showProduction(cmd *cobra.Command, in *cli.Installation, p *production.Prod
 	for _, f := range s.Failures {
 		line("Failed", "%s, such as %s: %s", rows(f.Rows), f.Example, f.Text)
 	}
-	return printResult(cmd, s, strings.Join(lines, "\n"))
+	return cli.PrintResult(cmd, s, strings.Join(lines, "\n"))
 }

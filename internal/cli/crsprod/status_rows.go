@@ -73,13 +73,13 @@ func (o *statusOptions) listRows(cmd *cobra.Command, _ *cli.Installation, p *pro
 			}
 			printCSV(w, append(record, string(r.State), r.jobText(), strconv.Itoa(r.Attempt), r.ChangedAt.Format(time.RFC3339), r.note()))
 		}
-	} else if !wantsJSON(cmd) {
+	} else if !cli.WantsJSON(cmd) {
 		fmt.Fprintf(out, rowFormat+"\n", "ROW", "STATE", "JOB", "TRIES", "SINCE", "NOTE")
 	}
 	if err := out.Flush(); err != nil {
 		return err
 	}
-	list := cli.NewList(cmd.OutOrStdout(), wantsJSON(cmd), text)
+	list := cli.NewList(cmd.OutOrStdout(), cli.WantsJSON(cmd), text)
 	for page, err := range p.Rows(cmd.Context(), choice) {
 		if err != nil {
 			return err

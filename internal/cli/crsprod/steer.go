@@ -61,7 +61,7 @@ func reportSteered(cmd *cobra.Command, p *production.Production, s production.St
 	for _, fault := range s.Faults {
 		cli.Warnf(cmd, "%s", fault)
 	}
-	if err := printResult(cmd, s, text); err != nil || len(s.Faults) == 0 {
+	if err := cli.PrintResult(cmd, s, text); err != nil || len(s.Faults) == 0 {
 		return err
 	}
 	return cli.ErrReported
@@ -107,7 +107,7 @@ the rows that are neither done nor running. Those that had failed wait ONHOLD fo
 				return err
 			}
 			p.Limit = limit
-			return printResult(cmd, p.Production, p.Name+": limit "+limitText(limit))
+			return cli.PrintResult(cmd, p.Production, p.Name+": limit "+limitText(limit))
 		}),
 	}
 	registerLimit(cmd, &limit)
@@ -142,7 +142,7 @@ func removeCommand() *cobra.Command {
 			if err := in.DB.RemoveProduction(cmd.Context(), p.Name); err != nil {
 				return err
 			}
-			return printResult(cmd, counts, fmt.Sprintf("%s: removed, with %s", p.Name, rows(counts.Total())))
+			return cli.PrintResult(cmd, counts, fmt.Sprintf("%s: removed, with %s", p.Name, rows(counts.Total())))
 		}),
 	}
 	cmd.Flags().BoolVarP(&force, "force", "f", false, "remove without asking")

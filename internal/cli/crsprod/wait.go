@@ -28,14 +28,11 @@ func waitCommand() *cobra.Command {
 		RunE:  withProduction(o.run),
 	}
 	o.register(cmd)
-	cmd.Flags().DurationVar(&o.timeout, "timeout", 0, "stop waiting after this `TIME`, such as 90s or 2h")
+	cli.RegisterTimeout(cmd, &o.timeout)
 	return cmd
 }
 
 func (o *waitOptions) run(cmd *cobra.Command, in *cli.Installation, p *production.Production, ids []string) error {
-	if o.timeout <= 0 && cmd.Flags().Changed("timeout") {
-		return cli.Usagef("-timeout must be more than 0; leave it out to wait without limit")
-	}
 	choice, err := o.choose(cmd, p, ids)
 	if err != nil {
 		return err
@@ -67,21 +64,18 @@ func (o *waitOptions) run(cmd *cobra.Command, in *cli.Installation, p *productio
 			return err
 		}
 		if over, verdict := o.judge(p, counts, time.Since(began), asked.Sub(stuckSince)); over {
-			if err := printResult(cmd, counts, p.Name+": "+byState(counts)); err != nil {
+			if err := cli.PrintResult(cmd, counts, p.Name+": "+byState(counts)); err != nil {
 				return err
 			}
 			return verdict
 		}
-		// A short wait ends promptly, and a long or large one spares the database.
-		select {
-		case <-time.After(max(50*time.Millisecond, min(time.Since(began)/20, 2*time.Second), 4*time.Since(asked))):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := cli.Rest(ctx, began, time.Since(asked)); err != nil {
+			return err
 		}
 	}
 }
 
-func (o *waitOptions) judge(p *production.Production, c production.Counts, waited, stuckFor time.Duration) (over bool, verdict error) {
+func (o *waitOptions) judge(p *production.Production, c job.Counts, waited, stuckFor time.Duration) (over bool, verdict error) {
 	left := c.Total() - c.Finished()
 	switch {
 	case left == 0:

@@ -20,7 +20,7 @@ import (
 )
 
 // printers are the functions through which commands print JSON, with the place of the argument that holds it.
-var printers = map[string]int{"PrintJSON": 1, "printResult": 1, "show": 1, "conclude": 1, "Encode": 0}
+var printers = map[string]int{"PrintJSON": 1, "PrintResult": 1, "show": 1, "conclude": 1, "Encode": 0}
 
 // TestEveryJSONFieldIsDocumented wants, for each type that a command prints, one section of scripting.md with all its fields.
 func TestEveryJSONFieldIsDocumented(t *testing.T) {

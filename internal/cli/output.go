@@ -3,7 +3,11 @@ package cli
 import (
 	"bufio"
 	"encoding/json"
+	"fmt"
 	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
 )
 
 // PrintJSON prints one value, indented.
@@ -58,4 +62,28 @@ func (l *List[T]) Close() error {
 		_, _ = l.out.WriteString("[]\n")
 	}
 	return l.out.Flush()
+}
+
+// format is how a command was asked to print.
+type format struct{ json, verbose bool }
+
+func (f *format) registerJSON(cmd *cobra.Command) {
+	cmd.PersistentFlags().BoolVar(&f.json, "json", false, "print JSON")
+}
+
+func (f *format) register(cmd *cobra.Command) {
+	f.registerJSON(cmd)
+	cmd.Flags().BoolVarP(&f.verbose, "verbose", "v", false, "print more")
+}
+
+// WantsJSON reports whether -json was given to a command that has that option.
+func WantsJSON(cmd *cobra.Command) bool { return cmd.Flag("json").Value.String() == "true" }
+
+// PrintResult prints a result as JSON if that was asked for, and otherwise its text, which it makes safe and ends with a newline.
+func PrintResult[T any](cmd *cobra.Command, result T, text string) error {
+	if WantsJSON(cmd) {
+		return PrintJSON(cmd.OutOrStdout(), result)
+	}
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), SafeText(strings.TrimSuffix(text, "\n")))
+	return err
 }
