@@ -75,29 +75,4 @@ func (db *DB) inPages(ctx context.Context, s Selector, observe Observer, act fun
 	return nil
 }
 
-// Progress records what runners have told logserver. A report is ignored if
-// it is late, repeated, or not from the job's current attempt.
-func (db *DB) Progress(ctx context.Context, reports []job.Progress) error {
-	ids := make([]job.ID, len(reports))
-	for i, r := range reports {
-		ids[i] = r.Attempt.Job
-	}
-	return db.write(ctx, func(t *tx) error {
-		jobs, err := t.load(ids)
-		for _, r := range reports {
-			if j := jobs[r.Attempt.Job]; j != nil && t.progress(j, r) && r.State == job.Running {
-				t.news = append(t.news, j.ID) // its inputs may leave the stage window
-			}
-		}
-		return err
-	})
-}
 
-func (t *tx) progress(j *Job, r job.Progress) bool {
-	live := r.State.In(job.InFarm) && r.State != job.Submitted
-	if !live || j.Attempt != r.Attempt.N || !t.move(j, r.State, Time{r.At}) {
-		return false
-	}
-	j.Machine = r.Machine
-	return true
-}

@@ -7,11 +7,6 @@ import (
 	"crs/internal/job"
 )
 
-// Load returns those of the jobs that exist.
-func (db *DB) Load(ctx context.Context, ids []job.ID) ([]Job, error) {
-	return loadJobs(ctx, db.sql, ids)
-}
-
 // Backlog is the ids of the jobs that are waiting or in the farm.
 type Backlog struct {
 	Queued   [][]job.ID // for each queue and priority, in order
@@ -89,35 +84,4 @@ func (l *Leader) FailInputs(ctx context.Context, ids []job.ID, store string, rea
 		}
 		return t.conclude(jobs, descriptions)
 	})
-}
-
-// withJobs passes those of the jobs that exist to do, in order, with a transaction for each page.
-func (l *Leader) withJobs(ctx context.Context, ids []job.ID, do func(*tx, []*Job) error) error {
-	for page := range slices.Chunk(ids, pageSize) {
-		err := l.write(ctx, func(t *tx) error {
-			byID, err := t.load(page)
-			if err != nil {
-				return err
-			}
-			var jobs []*Job
-			for _, id := range page {
-				if j := byID[id]; j != nil {
-					jobs = append(jobs, j)
-				}
-			}
-			return do(t, jobs)
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func pointerIDs(jobs []*Job) []job.ID {
-	ids := make([]job.ID, len(jobs))
-	for i, j := range jobs {
-		ids[i] = j.ID
-	}
-	return ids
 }

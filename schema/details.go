@@ -100,3 +100,8 @@ func addHistory(ctx context.Context, q sqlx.QueryerContext, ids []job.ID, detail
 	}
 	return err
 }
+
+// Descriptions returns the descriptions of those jobs that exist.
+func (db *DB) Descriptions(ctx context.Context, ids []job.ID) (map[job.ID]*jobfile.Job, error) {
+	return describe(ctx, db.sql, ids)
+}

@@ -37,11 +37,6 @@ func (l *Leader) DiskChoices(ctx context.Context) (choices []DiskChoice, err err
 	return choices, err
 }
 
-// Descriptions returns the descriptions of those jobs that exist.
-func (db *DB) Descriptions(ctx context.Context, ids []job.ID) (map[job.ID]*jobfile.Job, error) {
-	return describe(ctx, db.sql, ids)
-}
-
 // RealPaths returns where the ledger has files of pools, by their keys.
 func (db *DB) RealPaths(ctx context.Context, files []jobfile.File) (map[jobfile.Digest]string, error) {
 	rows, err := selectIn[ledgerRow](ctx, db.sql, `SELECT file_key, real_path AS path FROM ledger WHERE real_path <> '' AND file_key IN (...)`, keysOf(files))

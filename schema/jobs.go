@@ -111,3 +111,16 @@ func idsOf(jobs []Job) []job.ID {
 	}
 	return ids
 }
+
+// Load returns those of the jobs that exist.
+func (db *DB) Load(ctx context.Context, ids []job.ID) ([]Job, error) {
+	return loadJobs(ctx, db.sql, ids)
+}
+
+func pointerIDs(jobs []*Job) []job.ID {
+	ids := make([]job.ID, len(jobs))
+	for i, j := range jobs {
+		ids[i] = j.ID
+	}
+	return ids
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	"crs/internal/job"
@@ -77,4 +78,27 @@ func (l *Leader) TakeInbox(ctx context.Context) ([]job.ID, error) {
 		_, err := execIn(t, `DELETE FROM inbox WHERE id IN (...)`, taken)
 		return err
 	})
+}
+
+// withJobs passes those of the jobs that exist to do, in order, with a transaction for each page.
+func (l *Leader) withJobs(ctx context.Context, ids []job.ID, do func(*tx, []*Job) error) error {
+	for page := range slices.Chunk(ids, pageSize) {
+		err := l.write(ctx, func(t *tx) error {
+			byID, err := t.load(page)
+			if err != nil {
+				return err
+			}
+			var jobs []*Job
+			for _, id := range page {
+				if j := byID[id]; j != nil {
+					jobs = append(jobs, j)
+				}
+			}
+			return do(t, jobs)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -59,3 +59,17 @@ func (db *DB) Unfinished(ctx context.Context, attempts []OpenAttempt) (map[job.I
 	}
 	return found, err
 }
+
+// UnfinishedAttempts tells which attempts at the work of jobs may have left files that the ledger does not know.
+func (db *DB) UnfinishedAttempts(ctx context.Context, details []*Detail) (map[job.Attempt]bool, error) {
+	works := make([]key, len(details))
+	for i, d := range details {
+		works[i] = key(d.Description.Work())
+	}
+	rows, err := selectIn[Ticketed](ctx, db.sql, `SELECT job_id, n FROM unfinished WHERE work IN (...)`, works)
+	found := make(map[job.Attempt]bool, len(rows))
+	for _, r := range rows {
+		found[job.Attempt{Job: r.Job, N: r.N}] = true
+	}
+	return found, err
+}

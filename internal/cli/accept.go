@@ -1,11 +1,7 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"os"
-	"os/user"
 	"slices"
 
 	"crs/internal/check"
@@ -44,16 +40,4 @@ func acceptJobs(ctx context.Context, in *Installation, s schema.Selector, observ
 		}
 	}
 	return nil
-}
-
-// operator names the person at the keyboard. An installation is one account, which many people share.
-func operator() (string, error) {
-	if name := cmp.Or(os.Getenv("CRS_USER"), os.Getenv("SUDO_USER")); name != "" {
-		return name, nil
-	}
-	account, err := user.Current()
-	if err != nil {
-		return "", fmt.Errorf("set CRS_USER to your name, for the record: %w", err)
-	}
-	return account.Username, nil
 }

@@ -69,3 +69,11 @@ func interruptibly[T any](ctx context.Context, read func() (T, error)) (none T, 
 		return none, ctx.Err()
 	}
 }
+
+// Consent fails unless a person answers yes. It is for what can't be undone, so silence is no.
+func Consent(cmd *cobra.Command, question string) error {
+	if !canAsk() {
+		return Usagef("nothing was changed: without a terminal to ask on, %s needs -f", cmd.Name())
+	}
+	return confirm(cmd, question)
+}

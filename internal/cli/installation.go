@@ -2,12 +2,17 @@ package cli
 
 import (
 	"context"
+	"maps"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"crs/internal/config"
 	"crs/internal/control"
+	"crs/internal/spool"
+	"crs/jobfile"
+	"crs/logserver"
 	"crs/schema"
 )
 
@@ -51,3 +56,21 @@ func (in *Installation) Wake(cmd *cobra.Command) {
 		Warnf(cmd, "submitd is not running on this machine; jobs wait until crsctl start")
 	}
 }
+
+// Site is what job files may refer to here. A queue, if given, overrides theirs.
+func (in *Installation) Site(ctx context.Context, queue string) (jobfile.Site, error) {
+	user, err := Me()
+	if err != nil {
+		return jobfile.Site{}, err
+	}
+	queues, err := queueNames(ctx, in.DB)
+	return jobfile.Site{
+		User:   user,
+		Queues: queues, Queue: queue, Stores: slices.Sorted(maps.Keys(in.Config.Stores)),
+		CheckPath: func(store, path string) error { return in.Config.Stores[store].CheckPath(path) },
+	}, err
+}
+
+func (in *Installation) logs() logserver.Logs { return logserver.Logs(in.Config.Home.JobLogs()) }
+
+func (in *Installation) spool() spool.Spool { return spool.Spool(in.Config.Home.Spool()) }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -13,7 +14,6 @@ import (
 
 	"crs/internal/job"
 	"crs/jobfile"
-	"crs/logserver"
 	"crs/schema"
 )
 
@@ -73,8 +73,6 @@ func (f *format) long(cmd *cobra.Command, in *Installation, s *selection) error 
 		return nil
 	})
 }
-
-func (in *Installation) logs() logserver.Logs { return logserver.Logs(in.Config.Home.JobLogs()) }
 
 func newLongJob(d *schema.Detail, log string) longJob {
 	j := d.Description
@@ -207,4 +205,14 @@ func describeResources(r jobfile.Resources) string {
 		asked = append(asked, fmt.Sprint("time limit ", r.TimeLimit))
 	}
 	return cmp.Or(strings.Join(asked, ", "), "the farm's defaults")
+}
+
+// savedDirectories lists the working directories that are saved for a job.
+func (in *Installation) savedDirectories(id job.ID) (paths []string) {
+	for _, path := range []string{in.logs().Halted(id), in.logs().Failed(id)} {
+		if _, err := os.Stat(path); err == nil {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }

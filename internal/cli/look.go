@@ -98,16 +98,6 @@ func copyFile(from, to string) error {
 	return errors.Join(err, copied.Close())
 }
 
-// savedDirectories lists the working directories that are saved for a job.
-func (in *Installation) savedDirectories(id job.ID) (paths []string) {
-	for _, path := range []string{in.logs().Halted(id), in.logs().Failed(id)} {
-		if _, err := os.Stat(path); err == nil {
-			paths = append(paths, path)
-		}
-	}
-	return paths
-}
-
 func printPath(cmd *cobra.Command, id job.ID, path string) error {
 	return PrintResult(cmd, struct {
 		ID   job.ID `json:"id"`

@@ -1,5 +1,5 @@
 // Package cli is the command line: the commands that work on jobs and queues,
-// and the plumbing that they share with crsctl.
+// and the plumbing that they share with crsctl and crs_prod.
 package cli
 
 import (

@@ -46,22 +46,6 @@ var (
 	}
 )
 
-// resetAndDiscard resets jobs, and removes what their halts saved.
-func resetAndDiscard(ctx context.Context, in *Installation, s schema.Selector, observe observer) error {
-	var failed error
-	err := in.DB.Move(ctx, s, job.Created, func(changed, left []schema.Job) {
-		for _, j := range changed {
-			if j.Attempt > 0 {
-				failed = cmp.Or(in.logs().DiscardHalted(j.ID), failed)
-			}
-		}
-		observe.byState(changed, left)
-	})
-	return cmp.Or(err, failed)
-}
-
-func (in *Installation) spool() spool.Spool { return spool.Spool(in.Config.Home.Spool()) }
-
 func attemptOf(j schema.Job) job.Attempt { return job.Attempt{Job: j.ID, N: j.Attempt} }
 
 // order gives a job's runner an order. One that logserver does not take is withdrawn.

@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"os"
+	"os/user"
 	"slices"
 	"strings"
 
@@ -130,4 +133,16 @@ func othersJobs(counts map[string]int) string {
 		parts, total = append(parts, fmt.Sprintf("%s %d", owner, counts[owner])), total+counts[owner]
 	}
 	return fmt.Sprintf("%s of others (%s)", Counted(total, "job"), strings.Join(parts, ", "))
+}
+
+// operator names the person at the keyboard. An installation is one account, which many people share.
+func operator() (string, error) {
+	if name := cmp.Or(os.Getenv("CRS_USER"), os.Getenv("SUDO_USER")); name != "" {
+		return name, nil
+	}
+	account, err := user.Current()
+	if err != nil {
+		return "", fmt.Errorf("set CRS_USER to your name, for the record: %w", err)
+	}
+	return account.Username, nil
 }

@@ -42,7 +42,7 @@ func (h Home) Database() string { return h.join("crs.db") }
 // Run holds the daemons' pid files and submitd's socket.
 func (h Home) Run() string { return h.join("run") }
 
-// DaemonLog is the log file of submitd or logserver.
+// DaemonLog is a daemon's log file.
 func (h Home) DaemonLog(daemon string) string { return h.join("logs/" + daemon + ".log") }
 
 // JobLogs holds a log for each job.

@@ -34,15 +34,3 @@ func (db *DB) Resuming(ctx context.Context, attempts []OpenAttempt) (map[job.ID]
 	}
 	return resuming, err
 }
-
-// notifyOfOrders records which of the jobs have just been halted or archived.
-func (t *tx) notifyOfOrders(jobs []*Job) error {
-	for _, j := range jobs {
-		if j.State == job.Halted || j.State == job.Archived {
-			if err := t.notify(job.EventRequest, "it is "+string(j.State), j); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}

@@ -20,6 +20,7 @@ import (
 	"crs/internal/config"
 	"crs/internal/control"
 	"crs/internal/daemon"
+	"crs/internal/mail"
 	"crs/internal/storage"
 	"crs/jobfile"
 	"crs/logserver"
@@ -231,4 +232,18 @@ func checkSubmitd(_ context.Context, cfg *config.Config, status daemon.Status) f
 		return fail(errors.New(strings.Join(troubles, "\n")), fix)
 	}
 	return pass(status.Process())
+}
+
+func checkMail(ctx context.Context, cfg *config.Config) finding {
+	m := cfg.Mail
+	if err := mail.Try(ctx, m); err != nil {
+		return fail(err, "Mend [mail] in crs.toml: see docs/mail.md.")
+	}
+	if info, err := os.Stat(m.PasswordFile); err == nil && info.Mode().Perm()&0o077 != 0 {
+		return note(m.PasswordFile+" is open to other users", "Run chmod 600 on it.")
+	}
+	if m.Domain == "" && len(m.Addresses) == 0 {
+		return note("owners have no addresses, so only those in a job's notify get mail", "Set mail.domain or mail.addresses.")
+	}
+	return pass("by " + cmp.Or(m.SMTP, strings.Join(m.Sendmail, " ")) + "; nothing was sent")
 }

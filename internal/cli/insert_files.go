@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -109,20 +108,6 @@ func isClutter(name string) bool {
 	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, "~") ||
 		strings.HasPrefix(name, "#") && strings.HasSuffix(name, "#") ||
 		slices.Contains([]string{".bak", ".orig", ".swp"}, filepath.Ext(name))
-}
-
-// Site is what job files may refer to here. A queue, if given, overrides theirs.
-func (in *Installation) Site(ctx context.Context, queue string) (jobfile.Site, error) {
-	user, err := Me()
-	if err != nil {
-		return jobfile.Site{}, err
-	}
-	queues, err := queueNames(ctx, in.DB)
-	return jobfile.Site{
-		User:   user,
-		Queues: queues, Queue: queue, Stores: slices.Sorted(maps.Keys(in.Config.Stores)),
-		CheckPath: func(store, path string) error { return in.Config.Stores[store].CheckPath(path) },
-	}, err
 }
 
 // read parses the files in parallel.
