@@ -85,3 +85,25 @@ func (r rig) miscounted() bool {
 	r.must(err)
 	return wrong
 }
+
+// So many rows go in by prepared statements, which carry their values in another way than the rest.
+func TestALargePageKeepsEveryByteAndSurvivesAConflict(t *testing.T) {
+	onEachDatabase(t, func(r rig) {
+		const name = "caf\xe9 '\\?"
+		page := func(first, n int) (entries []*schema.Entry) {
+			for i := range n {
+				e, err := schema.NewEntry(name, reco(fmt.Sprint(first+i)))
+				r.must(err)
+				entries = append(entries, e)
+			}
+			r.must(r.Check(r.Context(), entries))
+			return entries
+		}
+		for _, entries := range [][]*schema.Entry{page(0, 250), page(240, 250), page(490, 250)} {
+			r.must(r.Insert(r.Context(), entries, job.Queued))
+		}
+		equal(r, len(r.selected(schema.Selector{})), "740")
+		equal(r, r.detail(1).Name, name)
+		equal(r, r.miscounted(), "false")
+	})
+}
