@@ -3,6 +3,7 @@ package schema
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	"crs/internal/job"
 	"crs/jobfile"
@@ -80,11 +81,16 @@ func (l *Leader) Callbacks(ctx context.Context, limit int) ([]Callback, error) {
 	return callbacks, nil
 }
 
-// FinishCallback records that a callback has run, however it went.
+// FinishCallback records that a callback has run, however it went. auto_remove spares a job that has been redone meanwhile.
 func (l *Leader) FinishCallback(ctx context.Context, c Callback) error {
 	return l.write(ctx, func(t *tx) error {
 		if c.removesJob() {
-			if err := t.destroyIDs([]job.ID{c.Job.ID}); err != nil {
+			jobs, err := loadJobs(t.ctx, t, []job.ID{c.Job.ID})
+			if err != nil {
+				return err
+			}
+			redone := func(j Job) bool { return j.State != job.Done || j.Attempt != c.Job.Attempt }
+			if err := t.destroy(slices.DeleteFunc(jobs, redone)); err != nil {
 				return err
 			}
 		}

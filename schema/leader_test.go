@@ -151,3 +151,16 @@ func TestOnlyTheLatestLeaderWrites(t *testing.T) {
 		equal(r, r.begin(second, 1).N, "1")
 	})
 }
+
+func TestAutoRemoveSparesAJobThatIsRunAgainBeforeItsCallbackEnds(t *testing.T) {
+	onEachDatabase(t, func(r rig) {
+		l := r.lead()
+		r.insert(reco("a", func(j *jobfile.Job) { j.AutoRemove, j.OnComplete = true, "echo" }))
+		r.succeed(l, r.begin(l, 1))
+		r.move(job.OnHold, 1) // as crs_prod redo does
+		due, err := l.Callbacks(r.Context(), 5)
+		r.must(err)
+		r.must(l.FinishCallback(r.Context(), due[0]))
+		equal(r, r.selected(schema.Selector{}), "[1]")
+	})
+}
