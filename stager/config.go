@@ -1,10 +1,5 @@
 package stager
 
-import (
-	"fmt"
-	"path"
-)
-
 // Config is a [store.NAME.staging] table of crs.toml. Package backends opens it.
 type Config struct {
 	Kind string `toml:"kind"`
@@ -24,14 +19,3 @@ type Config struct {
 	Batch        int    `toml:"batch"`
 }
 
-// Validate reports paths that are not full. What depends on the kind is checked by package backends.
-func (c Config) Validate() error {
-	for key, name := range map[string]string{
-		"token_file": c.TokenFile, "cert": c.Cert, "key": c.Key, "ca": c.CA, "store_prefix": c.StorePrefix, "api_prefix": c.APIPrefix,
-	} {
-		if name != "" && !path.IsAbs(name) {
-			return fmt.Errorf("staging.%s must be a full path", key)
-		}
-	}
-	return nil
-}

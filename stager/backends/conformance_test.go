@@ -203,6 +203,7 @@ func TestValidate(t *testing.T) {
 		"an address such as":          {Kind: "rest"},
 		"no password":                 {Kind: "rest", URL: "https://me:secret@127.0.0.1"},
 		"token could be read":         {Kind: "rest", URL: "http://tape.invalid", TokenFile: "/token"},
+		"token_file must be a full":   {Kind: "rest", URL: "https://127.0.0.1", TokenFile: "token"},
 		"disk_lifetime":               {Kind: "rest", URL: "https://127.0.0.1", DiskLifetime: "PT1H"},
 	} {
 		if err := backends.Validate(storage.Config{Staging: c}); err == nil || !strings.Contains(err.Error(), want) {

@@ -40,6 +40,13 @@ func Validate(c stager.Config) error {
 	case c.Batch < 0:
 		return errors.New("staging.batch must be more than 0")
 	}
+	for key, name := range map[string]string{
+		"token_file": c.TokenFile, "cert": c.Cert, "key": c.Key, "ca": c.CA, "store_prefix": c.StorePrefix, "api_prefix": c.APIPrefix,
+	} {
+		if name != "" && !filepath.IsAbs(name) {
+			return fmt.Errorf("staging.%s must be a full path", key)
+		}
+	}
 	_, err = lifetime(c)
 	return err
 }
