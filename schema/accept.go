@@ -53,7 +53,7 @@ func (db *DB) Accept(ctx context.Context, verified []Verified, user string) (acc
 			files = append(files, fileResultRows(j.ID, true, v.Found)...)
 			ledger = append(ledger, ledgerRows(o, t.now, v.Unproven...)...)
 		}
-		t.news = idsOf(accepted)
+		t.news = IDsOf(accepted)
 		if _, err := execIn(t, `DELETE FROM file_results WHERE is_output AND job_id IN (...)`, t.news); err != nil {
 			return err
 		}

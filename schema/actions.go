@@ -64,7 +64,7 @@ func (db *DB) inPages(ctx context.Context, s Selector, observe Observer, act fun
 				return err
 			}
 			changed, skipped, err = act(t, page)
-			t.news = idsOf(changed)
+			t.news = IDsOf(changed)
 			return err
 		})
 		if err != nil {

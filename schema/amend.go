@@ -60,6 +60,6 @@ func (t *tx) amend(jobs []Job, a Amendment) error {
 		return nil
 	}
 	_, err := execIn(t, `UPDATE jobs SET disk = COALESCE(NULLIF(?, 0), disk), time_limit = COALESCE(NULLIF(?, 0), time_limit) WHERE id IN (...)`,
-		idsOf(jobs), r.Disk, r.TimeLimit)
+		IDsOf(jobs), r.Disk, r.TimeLimit)
 	return err
 }

@@ -50,7 +50,7 @@ func (db *DB) UnneededStageRequests(ctx context.Context) ([]StageRequest, error)
 		if err != nil {
 			return nil, err
 		}
-		inputs, err := selectIn[Input](ctx, db.sql, `SELECT store, path FROM inputs WHERE job_id IN (...)`, idsOf(page))
+		inputs, err := selectIn[Input](ctx, db.sql, `SELECT store, path FROM inputs WHERE job_id IN (...)`, IDsOf(page))
 		if err != nil {
 			return nil, err
 		}

@@ -3,6 +3,8 @@ package schema
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"fmt"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -73,4 +75,18 @@ func (d described) bequest(next *jobfile.Job) Amendment {
 		CPUs: onlyIf(now.CPUs == was.CPUs, changed.CPUs), Memory: onlyIf(now.Memory == was.Memory, changed.Memory),
 		Disk: onlyIf(now.Disk == was.Disk, changed.Disk), TimeLimit: onlyIf(now.TimeLimit == was.TimeLimit, changed.TimeLimit),
 	}}
+}
+
+// Descriptions returns the descriptions of those jobs that exist.
+func (db *DB) Descriptions(ctx context.Context, ids []job.ID) (map[job.ID]*jobfile.Job, error) {
+	return describe(ctx, db.sql, ids)
+}
+
+// decode reads a stored job description.
+func decode(body []byte) (*jobfile.Job, error) {
+	var description jobfile.Job
+	if err := json.Unmarshal(body, &description); err != nil {
+		return nil, fmt.Errorf("stored job description: %w", err)
+	}
+	return &description, nil
 }

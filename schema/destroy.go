@@ -30,7 +30,7 @@ func (t *tx) destroy(jobs []Job) error {
 	if err := t.leaveRows(jobs); err != nil {
 		return err
 	}
-	_, err := execIn(t, `DELETE FROM jobs WHERE id IN (...)`, idsOf(jobs))
+	_, err := execIn(t, `DELETE FROM jobs WHERE id IN (...)`, IDsOf(jobs))
 	return err
 }
 

@@ -56,7 +56,7 @@ func (db *DB) Details(ctx context.Context, jobs []Job) ([]*Detail, error) {
 	}
 	defer snapshot.Rollback() //nolint:errcheck // it wrote nothing
 
-	ids := idsOf(jobs)
+	ids := IDsOf(jobs)
 	if jobs, err = loadJobs(ctx, snapshot, ids); err != nil {
 		return nil, err
 	}
@@ -72,13 +72,13 @@ func (db *DB) Details(ctx context.Context, jobs []Job) ([]*Detail, error) {
 		details[i] = &Detail{Job: j, Description: descriptions[j.ID]}
 		byID[j.ID] = details[i]
 	}
-	if err := addHistory(ctx, snapshot, idsOf(jobs), byID); err != nil {
+	if err := addHistory(ctx, snapshot, IDsOf(jobs), byID); err != nil {
 		return nil, err
 	}
-	if err := addAcceptances(ctx, snapshot, idsOf(jobs), byID); err != nil {
+	if err := addAcceptances(ctx, snapshot, IDsOf(jobs), byID); err != nil {
 		return nil, err
 	}
-	return details, addFileStates(ctx, snapshot, idsOf(jobs), byID)
+	return details, addFileStates(ctx, snapshot, IDsOf(jobs), byID)
 }
 
 func addHistory(ctx context.Context, q sqlx.QueryerContext, ids []job.ID, details map[job.ID]*Detail) error {
@@ -99,9 +99,4 @@ func addHistory(ctx context.Context, q sqlx.QueryerContext, ids []job.ID, detail
 		details[id].Changes = history
 	}
 	return err
-}
-
-// Descriptions returns the descriptions of those jobs that exist.
-func (db *DB) Descriptions(ctx context.Context, ids []job.ID) (map[job.ID]*jobfile.Job, error) {
-	return describe(ctx, db.sql, ids)
 }

@@ -104,7 +104,8 @@ func pointers(jobs []Job) []*Job {
 	return all
 }
 
-func idsOf(jobs []Job) []job.ID {
+// IDsOf lists the ids of jobs.
+func IDsOf(jobs []Job) []job.ID {
 	ids := make([]job.ID, len(jobs))
 	for i, j := range jobs {
 		ids[i] = j.ID

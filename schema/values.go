@@ -2,7 +2,6 @@ package schema
 
 import (
 	"database/sql/driver"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -48,15 +47,6 @@ func (k *key) Scan(value any) error {
 type blob string
 
 func (b blob) Value() (driver.Value, error) { return []byte(b), nil }
-
-// decode reads a stored job description.
-func decode(body []byte) (*jobfile.Job, error) {
-	var description jobfile.Job
-	if err := json.Unmarshal(body, &description); err != nil {
-		return nil, fmt.Errorf("stored job description: %w", err)
-	}
-	return &description, nil
-}
 
 // clip shortens text to fit its column.
 func clip(text string, limit int) string {

@@ -18,4 +18,3 @@ type Config struct {
 	DiskLifetime string `toml:"disk_lifetime"`
 	Batch        int    `toml:"batch"`
 }
-

@@ -45,8 +45,6 @@ func (t *tracked) urgent() bool { return t.priority > jobfile.DefaultPriority }
 // needsInputs lists the states in which a job has yet to read its inputs.
 var needsInputs = []job.State{job.Queued, job.Staging, job.Submitted, job.Importing}
 
-func tracks(s job.State) bool { return s.In(job.Waiting) || s.In(job.InFarm) }
-
 func awaitsSlot(s job.State) bool { return s == job.Queued || s == job.Staging }
 
 // refresh reads jobs again. Every change, submitd's own too, reaches the picture this way.
@@ -63,7 +61,7 @@ func (s *scheduler) refresh(ctx context.Context, ids []job.ID) error {
 		s.nextRead = time.Time{} // that may be the failure that pauses it
 	}
 	over := s.chains.follow(ids, jobs)
-	live := slices.DeleteFunc(jobs, func(j schema.Job) bool { return !tracks(j.State) })
+	live := slices.DeleteFunc(jobs, func(j schema.Job) bool { return !j.State.In(job.Moving) })
 	for _, id := range ids {
 		if _, ok := slices.BinarySearchFunc(live, id, func(j schema.Job, id job.ID) int { return int(j.ID - id) }); !ok {
 			s.forget(id)

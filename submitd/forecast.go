@@ -59,11 +59,7 @@ type storedBacklog struct {
 }
 
 func (b *storedBacklog) read(ctx context.Context, db *schema.DB, page []schema.Job) error {
-	ids := make([]job.ID, len(page))
-	for i, j := range page {
-		ids[i] = j.ID
-	}
-	rows, err := db.Inputs(ctx, ids)
+	rows, err := db.Inputs(ctx, schema.IDsOf(page))
 	for _, j := range page {
 		if b.queues[j.Queue].Paused {
 			b.paused++

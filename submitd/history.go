@@ -26,15 +26,3 @@ func keepHistory(ctx context.Context, db *schema.DB) {
 		}
 	}
 }
-
-// Targets divides the cores that are in use among queues, as the cycle aims to. Each map is by queue.
-func Targets(queues []schema.Queue, coresInFarm, waiting map[string]int) []float64 {
-	demands, cores := make([]demand, len(queues)), 0
-	for i, q := range queues {
-		demands[i] = demand{priority: q.Priority, inFarm: coresInFarm[q.Name]}
-		if cores += coresInFarm[q.Name]; !q.Paused {
-			demands[i].waiting = waiting[q.Name]
-		}
-	}
-	return targets(cores, demands)
-}

@@ -124,11 +124,3 @@ func (s *scheduler) reviewWindow(ctx context.Context) error {
 	slices.Sort(ids)
 	return s.planAgain(ctx, ids)
 }
-
-// advance moves a job to the front of its line.
-func (q *queue) advance(t *tracked) {
-	if own, _ := q.lines[t.rank()].of(t); own.first() != t {
-		t.joined = own.first().joined - 1
-		own.MoveToFront(t.inLine)
-	}
-}

@@ -8,8 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"runtime/debug"
-	"runtime/metrics"
 	"slices"
 	"time"
 
@@ -108,26 +106,5 @@ func staleBytes(file io.Reader, before time.Time) (stale int64) {
 		if err != nil {
 			return stale
 		}
-	}
-}
-
-// limitMemory keeps the collector from doubling a large heap, unless $GOMEMLIMIT is set. The limit
-// follows what is in use, since a fixed one would have a larger backlog collect without pause.
-func limitMemory(ctx context.Context) {
-	const headroom = 128 << 20
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	for os.Getenv("GOMEMLIMIT") == "" && sleep(ctx, tick) {
-		metrics.Read(live)
-		debug.SetMemoryLimit(int64(live[0].Value.Uint64())*4/3 + headroom)
-	}
-}
-
-// sleep reports whether ctx outlasted the time.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }

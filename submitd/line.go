@@ -96,3 +96,11 @@ func (q *queue) ahead(t *tracked) (n int) {
 	}
 	return n
 }
+
+// advance moves a job to the front of its line.
+func (q *queue) advance(t *tracked) {
+	if own, _ := q.lines[t.rank()].of(t); own.first() != t {
+		t.joined = own.first().joined - 1
+		own.MoveToFront(t.inLine)
+	}
+}

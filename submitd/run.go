@@ -72,12 +72,10 @@ func Run(ctx context.Context, cfg *config.Config, log *logrus.Logger, ready func
 			return nil
 		}
 		site.troubles.set(usingDatabase, err, time.Now())
-		select {
-		case <-ctx.Done():
+		if !sleep(ctx, time.Second) {
 			return nil
-		case <-time.After(time.Second):
-			leader, err = db.Lead(ctx)
 		}
+		leader, err = db.Lead(ctx)
 	}
 }
 
@@ -125,5 +123,15 @@ func serve(ctx context.Context, site *site, db *schema.Leader, wake <-chan struc
 				return err
 			}
 		}
+	}
+}
+
+// sleep reports whether ctx outlasted the time.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"crs/internal/job"
+	"crs/schema"
 )
 
 // demand is one queue's call on the farm, in cores.
@@ -79,4 +80,16 @@ func (h *horizon) steer(queues []demand, elapsed, meanAge time.Duration) {
 			q.owed = 0
 		}
 	}
+}
+
+// Targets divides the cores that are in use among queues, as the cycle aims to. Each map is by queue.
+func Targets(queues []schema.Queue, coresInFarm, waiting map[string]int) []float64 {
+	demands, cores := make([]demand, len(queues)), 0
+	for i, q := range queues {
+		demands[i] = demand{priority: q.Priority, inFarm: coresInFarm[q.Name]}
+		if cores += coresInFarm[q.Name]; !q.Paused {
+			demands[i].waiting = waiting[q.Name]
+		}
+	}
+	return targets(cores, demands)
 }

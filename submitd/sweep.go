@@ -68,7 +68,7 @@ func removeAll(ctx context.Context, c storage.Config, paths []string) (err error
 		return err
 	}
 	c.StallAfter.Duration = removeTime
-	store := storage.Guard(opened, c, func(context.Context) (func(), error) { return func() {}, nil })
+	store := storage.Guard(opened, c, nil)
 	defer func() { err = errors.Join(err, store.Close()) }()
 	var refused error
 	for _, path := range paths {

@@ -47,14 +47,10 @@ func (t *troubles) health() control.Health {
 	})}
 }
 
-// find returns the trouble with the first of these things that submitd is failing to do.
-func (t *troubles) find(whats ...string) (control.Trouble, bool) {
+// find returns the trouble with one thing, if submitd is failing to do it.
+func (t *troubles) find(what string) (control.Trouble, bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, what := range whats {
-		if trouble, ok := t.current[what]; ok {
-			return trouble, true
-		}
-	}
-	return control.Trouble{}, false
+	trouble, ok := t.current[what]
+	return trouble, ok
 }

@@ -59,7 +59,7 @@ func (s *scheduler) read(ctx context.Context, ids []job.ID) error {
 		if err != nil {
 			return err
 		}
-		if err := s.track(ctx, slices.DeleteFunc(jobs, func(j schema.Job) bool { return !tracks(j.State) })); err != nil {
+		if err := s.track(ctx, slices.DeleteFunc(jobs, func(j schema.Job) bool { return !j.State.In(job.Moving) })); err != nil {
 			return err
 		}
 		if err := s.db.Keep(ctx); err != nil {

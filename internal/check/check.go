@@ -124,11 +124,11 @@ func (c *Check) repair(ctx context.Context, f Finding) Finding {
 	switch {
 	case f.mend == nil:
 	case !c.Repair:
-		f.Advice = "--repair removes it."
+		f.Advice = "--repair mends it."
 	default:
 		err := f.mend(ctx)
 		if f.Repaired = err == nil; !f.Repaired {
-			f.Advice = "It could not be removed: " + err.Error()
+			f.Advice = "It could not be mended:  " + err.Error()
 		}
 	}
 	return f

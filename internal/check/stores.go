@@ -86,7 +86,7 @@ func (s *Stores) connect(name string) (*storage.Guarded, error) {
 		return nil, err
 	}
 	c.StallAfter.Duration = cmp.Or(c.StallAfter.Duration, stallAfter)
-	s.open[name] = storage.Guard(store, c, func(context.Context) (func(), error) { return func() {}, nil })
+	s.open[name] = storage.Guard(store, c, nil)
 	return s.open[name], nil
 }
 

@@ -68,9 +68,7 @@ func (o *jobOptions) wait(cmd *cobra.Command, in *Installation, s *selection) er
 func (s *selection) everyID(cmd *cobra.Command, db *schema.DB) (ids []job.ID, _ error) {
 	ctx := cmd.Context()
 	err := s.eachPage(ctx, db, func(page []schema.Job) error {
-		for _, j := range page {
-			ids = append(ids, j.ID)
-		}
+		ids = append(ids, schema.IDsOf(page)...)
 		return nil
 	})
 	if err != nil {

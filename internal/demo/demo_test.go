@@ -22,7 +22,7 @@ func TestMain(m *testing.M) { testbed.Main(m) }
 // watcher is a View that passes on the counts.
 type watcher func(job.Counts)
 
-func (watcher) Step(string)                       {}
+func (watcher) Step(string)                {}
 func (w watcher) States(counts job.Counts) { w(counts) }
 
 func runClean(ctx context.Context, t *testing.T, bin string, jobs int, view watcher) (summary Summary, err error) {

@@ -119,11 +119,7 @@ func (s *server) locate(ctx context.Context) (map[[2]string]schema.Location, err
 		if err != nil {
 			return nil, err
 		}
-		ids := make([]job.ID, len(page))
-		for i, j := range page {
-			ids[i] = j.ID
-		}
-		inputs, err := s.db.Inputs(ctx, ids)
+		inputs, err := s.db.Inputs(ctx, schema.IDsOf(page))
 		if err != nil {
 			return nil, err
 		}

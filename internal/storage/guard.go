@@ -35,11 +35,11 @@ type Guarded struct {
 	lease  Lease
 }
 
-// Guard wraps the store that c describes. It asks for leases only if c has a TransferLimit.
+// Guard wraps the store that c describes. It asks for leases only if c has a TransferLimit, and lease is not nil.
 func Guard(store Store, c Config, lease Lease) *Guarded { return &Guarded{store, c, lease} }
 
 func guard[T Info | job.Sum | struct{}](ctx context.Context, g *Guarded, call func(context.Context) (T, error)) (T, error) {
-	if g.config.TransferLimit() > 0 {
+	if g.lease != nil && g.config.TransferLimit() > 0 {
 		release, err := g.lease(ctx)
 		if err != nil {
 			var none T

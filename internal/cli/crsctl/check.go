@@ -29,7 +29,8 @@ func checkCommand() *cobra.Command {
 Exit with 0 only if everything could be compared, and agrees or was repaired.
 
 --repair removes strays from the farm, orphan folders and rows, and leftover
-temporary files. It never touches an output.`,
+temporary files, and counts the jobs again if the counts are wrong. It never
+touches an output.`,
 		Example: "  crsctl check\n  crsctl check --outputs --repair\n  crsctl check --checksums --json",
 		Args:    cobra.NoArgs,
 		RunE: cli.WithInstallation(func(cmd *cobra.Command, in *cli.Installation, _ []string) error {

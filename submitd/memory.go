@@ -1,8 +1,10 @@
 package submitd
 
 import (
+	"context"
 	"os"
 	"runtime/debug"
+	"runtime/metrics"
 )
 
 // largeBacklog is the number of jobs from which one collection takes a good part of a second.
@@ -19,5 +21,16 @@ func (c *collector) suit(jobs int) {
 		} else {
 			debug.SetGCPercent(100)
 		}
+	}
+}
+
+// limitMemory keeps the collector from doubling a large heap, unless $GOMEMLIMIT is set. The limit
+// follows what is in use, since a fixed one would have a larger backlog collect without pause.
+func limitMemory(ctx context.Context) {
+	const headroom = 128 << 20
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	for os.Getenv("GOMEMLIMIT") == "" && sleep(ctx, tick) {
+		metrics.Read(live)
+		debug.SetMemoryLimit(int64(live[0].Value.Uint64())*4/3 + headroom)
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"time"
 
 	"crs/internal/job"
@@ -42,4 +44,22 @@ func (l Logs) writtenBefore(folder string, before time.Time) (old []job.ID) {
 		}
 	}
 	return old
+}
+
+// Beyond lists the jobs after last that have a log.
+func (l Logs) Beyond(last job.ID) (ids []job.ID, _ error) {
+	floor := l.Path(last)
+	err := filepath.WalkDir(string(l), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return unlessMissing(err)
+		}
+		if entry.IsDir() && path < floor && !strings.HasPrefix(floor, path) {
+			return fs.SkipDir
+		}
+		if id, err := strconv.ParseInt(strings.TrimSuffix(entry.Name(), ".log"), 10, 64); err == nil && job.ID(id) > last && path == l.Path(job.ID(id)) {
+			ids = append(ids, job.ID(id))
+		}
+		return nil
+	})
+	return ids, err
 }
