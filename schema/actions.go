@@ -74,5 +74,3 @@ func (db *DB) inPages(ctx context.Context, s Selector, observe Observer, act fun
 	}
 	return nil
 }
-
-

@@ -17,7 +17,8 @@ func (s *scheduler) slotLimit() int {
 	// Other users may hold much of the pool. Some jobs always wait beyond what can be had,
 	// to compete for more, and as HTCondor gives up a machine unless the next job is there.
 	ours := min(max(s.pool.room, s.running()), total)
-	return ours + max(8, ours/5, min(int(s.pool.turnover.at(s.now)), 4*ours))
+	// With short jobs, ours is too low: most of our machines are between two jobs when they are counted.
+	return ours + max(8, ours/5, min(int(s.pool.turnover.at(s.now)), 10*total))
 }
 
 // turnover is about how many cores jobs have left in the last turnoverTime. A reserve of less would run dry between submits.
@@ -41,11 +42,13 @@ func (s *scheduler) running() (cores int) {
 	return cores
 }
 
-// submitGap lets free slots collect while HTCondor has jobs in reserve, as each submit and release starts a process.
-const submitGap = 500 * time.Millisecond
-
+// nextBatchSize lets free slots collect while HTCondor has jobs in reserve, as each submit and release starts a process.
 func (s *scheduler) nextBatchSize() int {
-	if s.keepsReserve() && s.now.Sub(s.pool.lastDispatch) < submitGap && len(s.pool.unplaced) > 0 {
+	gap, reserve := 500*time.Millisecond, len(s.pool.unplaced)
+	if reserve > 4*s.pool.slots.Total {
+		gap = 2 * time.Second
+	}
+	if s.keepsReserve() && s.now.Sub(s.pool.lastDispatch) < gap && reserve > 0 {
 		return 0
 	}
 	return maxSubmit
