@@ -11,13 +11,13 @@ import (
 	"crs/jobfile"
 )
 
-// Slots adds up the pool's cores. A partitionable slot shows those that it has
-// not yet handed out, and counts even with none, as it alone knows its whole size.
+// Slots adds up the pool's cores. A partitionable slot speaks for all of its own. Those that it
+// has handed out are not added from their slots, which the collector hears of at other moments.
 func (f *Farm) Slots(ctx context.Context) (slots farm.Slots, _ error) {
 	ctx, cancel := f.withDeadline(ctx)
 	defer cancel()
-	out, err := call(ctx, "", "condor_status", "-constraint", "(Cpus > 0 || PartitionableSlot) && BackfillSlot =!= true",
-		"-af", "int(Cpus)", `State =?= "Unclaimed"`, "int(TotalSlotCpus ?: Cpus)", "int(TotalSlotMemory ?: Memory)",
+	out, err := call(ctx, "", "condor_status", "-constraint", "(Cpus > 0 || PartitionableSlot) && DynamicSlot =!= true && BackfillSlot =!= true",
+		"-af", "int(TotalSlotCpus ?: Cpus)", `State =?= "Unclaimed" ? int(Cpus) : 0`, "int(TotalSlotMemory ?: Memory)",
 		"real(KFlops ?: 0)", "real(TotalLoadAvg ?: 0)", "toLower(Machine)")
 	if err != nil {
 		return slots, err
@@ -25,14 +25,10 @@ func (f *Farm) Slots(ctx context.Context) (slots farm.Slots, _ error) {
 	machines := map[string]farm.Machine{}
 	for line := range strings.Lines(string(out)) {
 		var slot farm.Machine
-		var free bool
-		if _, err := fmt.Sscan(line, &slot.Cores, &free, &slot.Largest.CPUs, &slot.Largest.Memory, &slot.KFlops, &slot.Load, &slot.Name); err != nil {
+		if _, err := fmt.Sscan(line, &slot.Cores, &slot.Free, &slot.Largest.Memory, &slot.KFlops, &slot.Load, &slot.Name); err != nil {
 			return farm.Slots{}, fmt.Errorf("reading condor_status: %w", err)
 		}
-		slot.Largest.Memory <<= 20
-		if free {
-			slot.Free = slot.Cores
-		}
+		slot.Largest.CPUs, slot.Largest.Memory = slot.Cores, slot.Largest.Memory<<20
 		m := machines[slot.Name]
 		machines[slot.Name] = farm.Machine{
 			Name: slot.Name, Cores: m.Cores + slot.Cores, Free: m.Free + slot.Free,

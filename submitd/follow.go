@@ -36,6 +36,7 @@ func (s *scheduler) observe(ctx context.Context, reports []farm.Report) error {
 			s.pool.unstick(a)
 		}
 		s.pool.setWhere(a, a.started || r.Status == farm.Running, cmp.Or(r.Machine, a.machine))
+		s.pool.room = max(s.pool.room, s.running())
 		switch r.Status {
 		case farm.Ended:
 			a.reason, a.kind = r.Reason, r.Kind

@@ -33,7 +33,7 @@ type pool struct {
 	added      int   // counts the attempts, to order them
 	beganSum   int64 // of the open attempts, in Unix milliseconds
 	slots      farm.Slots
-	room       int             // the cores that were ours or free at the last count
+	room       int             // the cores that were ours or free at the last count, or the most that we have run since
 	tooBig     map[job.ID]bool // jobs out of line because they fit no machine
 	cursor     string
 	settledTo  string // a cursor before which no end of an attempt is still to be acted on

@@ -110,7 +110,7 @@ func (f *Script) Answer(c Call, answer *string) (err error) {
 	switch c.Tool {
 	case "condor_status":
 		for i := range f.machines() {
-			fmt.Fprintf(&out, "%d false %[1]d 200000 1000000 0 node%d\n", coresPerMachine, i)
+			fmt.Fprintf(&out, "%d 0 200000 1000000 0 node%d\n", coresPerMachine, i)
 		}
 	case "condor_q":
 		return json.NewEncoder(&out).Encode(slices.Concat(f.running, f.parked))
