@@ -78,7 +78,7 @@ func BenchmarkCommands(b *testing.B) {
 		s.writeJobFile("jobs", *backlogJobs+n)
 	}
 	s.writeProduction(0, *backlogJobs)
-	s.run("crs_summary; sync") // makes the tables
+	s.run("crs_summary; sync; find jobs -type f -exec cat {} + | wc -c") // makes the tables, and has the files in memory
 
 	printHead("Work", "CRS", "Peer", "Peer's time", "Faster by", "Target", "Memory", "Met")
 	compare(fmt.Sprintf("`crs_insert` of %d files", bulk), s.time("crs_insert jobs", fmt.Sprint(bulk, ": QUEUED")), bulk, p.submit, 3, 300)

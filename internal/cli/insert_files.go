@@ -113,7 +113,7 @@ func isClutter(name string) bool {
 // read parses the files in parallel.
 func (b *batch) read(ctx context.Context, site jobfile.Site) error {
 	if len(b.entries) > 10*insertPage {
-		debug.SetGCPercent(30) // the whole batch stays in memory, and by default as much again would be garbage
+		debug.SetGCPercent(40) // the whole batch stays in memory, and by default as much again would be garbage
 	}
 	bar := NewProgress("reading", len(b.entries))
 	defer bar.Clear()
