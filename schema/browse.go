@@ -15,7 +15,7 @@ func (db *DB) Newest(ctx context.Context, s Selector, below job.ID, limit int) (
 		return nil, err
 	}
 	for _, where := range slices.Backward(conditions) {
-		rest := fmt.Sprintf("WHERE id < %d AND %s ORDER BY id DESC LIMIT %d", below, where.sql, limit-len(jobs))
+		rest := fmt.Sprintf("WHERE %s ORDER BY id DESC LIMIT %d", where.within(Range{0, below - 1}), limit-len(jobs))
 		if jobs, err = queryJobs(ctx, db.sql, jobs, len(jobColumns), rest, where.args...); err != nil || len(jobs) == limit {
 			return jobs, err
 		}

@@ -71,6 +71,9 @@ func TestCostFollowsTheWorkAndNotTheBacklog(t *testing.T) {
 		{"rows", func() { check[map[job.State]int](r)(r.CountRows(ctx, "big")) }},
 		{"rate", func() { check[int](r)(r.Finishes(ctx, "big", time.Time{})) }},
 		{"failures", func() { check[[]schema.RowFailure](r)(r.RowFailures(ctx, "big")) }},
+		{"namesakes", func() {
+			check[map[string][]schema.ProductionRow](r)(r.Namesakes(ctx, "small", []string{"000000", "000001", "009999"}))
+		}},
 		{"detail", func() { r.detail(backlog / 2) }},
 		{"insert", func() { r.insert(reco("new", func(j *jobfile.Job) { j.Queue = "high" })) }},
 		{"by state", list(schema.Selector{States: job.Stopped}, 1)},

@@ -58,7 +58,7 @@ func (s Selector) narrowed(ctx context.Context, q sqlx.QueryerContext) ([]condit
 	err := sqlx.SelectContext(ctx, q, &stretches, query, groups.args...)
 	var conditions []condition
 	for _, r := range merge(stretches) {
-		conditions = append(conditions, condition{jobs.sql + " AND " + r.term(), jobs.args})
+		conditions = append(conditions, condition{jobs.sql, jobs.args, r, false})
 	}
 	return conditions, err
 }
@@ -91,7 +91,7 @@ func countBy[K comparable](ctx context.Context, q sqlx.QueryerContext, column st
 			Key   K   `db:"k"`
 			Total int `db:"total"`
 		}
-		query := `SELECT ` + column + ` AS k, SUM(` + in.weight + `) AS total FROM ` + in.table + ` WHERE ` + where.sql + ` GROUP BY k HAVING total > 0`
+		query := `SELECT ` + column + ` AS k, SUM(` + in.weight + `) AS total FROM ` + in.table + ` WHERE ` + where.within(everyID) + ` GROUP BY k HAVING total > 0`
 		if err := sqlx.SelectContext(ctx, q, &rows, query, where.args...); err != nil {
 			return nil, err
 		}

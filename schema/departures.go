@@ -25,7 +25,7 @@ func (db *DB) LastStates(ctx context.Context, ids []Range) (map[job.ID]job.State
 	}
 	for _, where := range (Selector{IDs: ids}).conditions() {
 		var jobs []Job
-		if err := db.sql.SelectContext(ctx, &jobs, `SELECT id, state FROM `+departures+` WHERE `+where.sql, where.args...); err != nil {
+		if err := db.sql.SelectContext(ctx, &jobs, `SELECT id, state FROM `+departures+` WHERE `+where.within(everyID), where.args...); err != nil {
 			return nil, err
 		}
 		for _, j := range jobs {

@@ -51,20 +51,26 @@ func (db *DB) Products(ctx context.Context, details []*Detail) (map[job.ID][]Pro
 	return products, err
 }
 
-// Namesake is a DONE row of another production.
-type Namesake struct {
-	ProductionRow
-	Production string `db:"production"`
-}
-
-// Namesakes returns the DONE rows that have one of a page of ids in productions other than this one.
-func (db *DB) Namesakes(ctx context.Context, production string, ids []string) (found []Namesake, err error) {
-	query, args := withList(`
-		SELECT r.production, row_id, job_id, j.id IS NOT NULL AS present, cells
-		FROM production_rows r LEFT JOIN jobs j ON j.id = r.job_id
-		WHERE r.production IN (SELECT name FROM productions WHERE name <> ?) AND `+rowState+` = ? AND row_id IN (...)`, row{production, job.Done}, ids)
-	err = db.sql.SelectContext(ctx, &found, query, args...)
-	return found, err
+// Namesakes returns, by production, the DONE rows that have one of a page of ids in productions other than this one.
+func (db *DB) Namesakes(ctx context.Context, production string, ids []string) (map[string][]ProductionRow, error) {
+	var others []string
+	if err := db.sql.SelectContext(ctx, &others, `SELECT name FROM productions WHERE name <> ?`, production); err != nil {
+		return nil, err
+	}
+	// Asked about all at once, the server reads every row of each.
+	found := map[string][]ProductionRow{}
+	for _, name := range others {
+		rows, err := findRows(ctx, db.sql, name, ids)
+		if err != nil {
+			return nil, err
+		}
+		for _, id := range ids {
+			if rows[id].State == job.Done {
+				found[name] = append(found[name], rows[id])
+			}
+		}
+	}
+	return found, nil
 }
 
 // RestsAfter reports whether a job is ONHOLD, with this attempt as its last and out of the farm.

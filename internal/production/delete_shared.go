@@ -12,13 +12,9 @@ import (
 // sharedOutputs gives, for each output of a DONE row that has one of these ids in another production, the
 // reason to keep it. The ledger knows only a file's last writer, and no index leads from a file to the others.
 func (p *Production) sharedOutputs(ctx context.Context, ids []string) (map[jobfile.Digest]error, error) {
-	namesakes, err := p.DB.Namesakes(ctx, p.Name, ids)
+	byProduction, err := p.DB.Namesakes(ctx, p.Name, ids)
 	if err != nil {
 		return nil, err
-	}
-	byProduction := map[string][]schema.ProductionRow{}
-	for _, n := range namesakes {
-		byProduction[n.Production] = append(byProduction[n.Production], n.ProductionRow)
 	}
 	shared := map[jobfile.Digest]error{}
 	for name, rows := range byProduction {
