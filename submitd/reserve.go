@@ -18,16 +18,20 @@ func (s *scheduler) slotLimit() int {
 	// to compete for more, and as HTCondor gives up a machine unless the next job is there.
 	ours := min(max(s.pool.room, s.running()), total)
 	// With short jobs, ours is too low: most of our machines are between two jobs when they are counted.
-	return ours + max(8, ours/5, min(int(s.pool.turnover.at(s.now)), 10*total))
+	return ours + max(8, ours/5, min(int(s.pool.turnover.at(s.now)*reserveTime.Seconds()/turnoverTime.Seconds()), 10*total))
 }
 
-// turnover is about how many cores jobs have left in the last turnoverTime. A reserve of less would run dry between submits.
+// turnover is about how many cores jobs have left in the last turnoverTime.
 type turnover struct {
 	cores float64
 	when  time.Time
 }
 
-const turnoverTime = 8 * time.Second
+const (
+	turnoverTime = 8 * time.Second
+	// reserveTime is how long the reserve should last. A deeper one keeps the shares from being corrected in time.
+	reserveTime = 2 * time.Second
+)
 
 func (t turnover) at(now time.Time) float64 {
 	return t.cores * math.Exp(-max(now.Sub(t.when), 0).Seconds()/turnoverTime.Seconds())
@@ -44,11 +48,8 @@ func (s *scheduler) running() (cores int) {
 
 // nextBatchSize lets free slots collect while HTCondor has jobs in reserve, as each submit and release starts a process.
 func (s *scheduler) nextBatchSize() int {
-	gap, reserve := 500*time.Millisecond, len(s.pool.unplaced)
-	if reserve > 4*s.pool.slots.Total {
-		gap = 2 * time.Second
-	}
-	if s.keepsReserve() && s.now.Sub(s.pool.lastDispatch) < gap && reserve > 0 {
+	const gap = 500 * time.Millisecond
+	if s.keepsReserve() && s.now.Sub(s.pool.lastDispatch) < gap && len(s.pool.unplaced) > 0 {
 		return 0
 	}
 	return maxSubmit
