@@ -54,9 +54,6 @@ func (s *scheduler) refresh(ctx context.Context, ids []job.ID) error {
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(jobs, func(j schema.Job) bool { return j.State == job.Done }) {
-		s.callbacks.due = true // a person may have accepted it
-	}
 	if slices.ContainsFunc(jobs, func(j schema.Job) bool { return j.State == job.Error && j.Production != "" }) {
 		s.nextRead = time.Time{} // that may be the failure that pauses it
 	}

@@ -121,6 +121,8 @@ func (s *scheduler) readChanges(ctx context.Context) error {
 	}
 	if len(ids) == 0 {
 		s.nextRead = s.now.Add(time.Second)
+	} else {
+		s.callbacks.due = true // a person may have accepted a job, and even destroyed it since
 	}
 	if err := s.readProductions(ctx); err != nil {
 		return err

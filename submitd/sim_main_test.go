@@ -28,7 +28,7 @@ var (
 )
 
 // tellingSeeds have each found a fault, and run however few seeds are asked for.
-var tellingSeeds = []int{1026, 2178, 2996, 4509, 4728, 8254, 9670}
+var tellingSeeds = []int{1026, 1605, 2178, 2996, 4509, 4728, 8254, 9670}
 
 func TestSimulation(t *testing.T) {
 	tables := emptyTables(t)
