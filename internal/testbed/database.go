@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -93,11 +94,7 @@ type server struct {
 func (s *server) newDatabase(t testing.TB) string {
 	t.Helper()
 	tools := need(t, s.service)
-	s.once.Do(func() {
-		if s.err = runToEnd(s.command(tools, s.install)); s.err == nil {
-			s.err = s.start(tools)
-		}
-	})
+	s.once.Do(func() { s.err = s.create(tools) })
 	if s.err != nil {
 		t.Fatal(s.err)
 	}
@@ -114,13 +111,25 @@ func (s *server) newDatabase(t testing.TB) string {
 	return dsn + name
 }
 
+func (s *server) create(tools string) error {
+	if err := os.Mkdir(s.path(".tmp"), 0o700); err != nil {
+		return err
+	}
+	if err := runToEnd(s.command(tools, s.install)); err != nil {
+		return err
+	}
+	return s.start(tools)
+}
+
 func (s *server) path(suffix string) string { return filepath.Join(bed.dir, s.name+suffix) }
 
 func (s *server) command(tools string, words []string) *exec.Cmd {
 	// A server that was only unpacked has to be told where its other files are.
 	bin, _ := filepath.EvalSymlinks(filepath.SplitList(tools)[0]) // the programs were just found there
-	args := []string{"PATH=" + tools + ":" + os.Getenv("PATH"), words[0], "--no-defaults", "--basedir=" + filepath.Dir(bin), "--datadir=" + s.path("")}
-	return exec.Command("env", append(args, words[1:]...)...)
+	// A server that starts deletes every temporary table in TMPDIR, and another server that was using one crashes.
+	env := []string{"PATH=" + tools + ":" + os.Getenv("PATH"), "TMPDIR=" + s.path(".tmp")}
+	args := []string{words[0], "--no-defaults", "--basedir=" + filepath.Dir(bin), "--datadir=" + s.path("")}
+	return exec.Command("env", slices.Concat(env, args, words[1:])...)
 }
 
 // start returns when the server takes connections.

@@ -41,6 +41,26 @@ func TestEachDatabaseIsEmptyAndOnTheRightServer(t *testing.T) {
 	}
 }
 
+func TestAServerThatStartsLeavesAnothersTemporaryTables(t *testing.T) {
+	db, err := sql.Open("mysql", testbed.MariaDB(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	db.SetMaxOpenConns(1)
+	if _, err := db.Exec("CREATE TEMPORARY TABLE kept (n INT) ENGINE = Aria"); err != nil {
+		t.Fatal(err)
+	}
+	var dir string
+	if err := db.QueryRow("SELECT @@tmpdir").Scan(&dir); err != nil {
+		t.Fatal(err)
+	}
+	testbed.OwnMariaDB(t)
+	if files, _ := filepath.Glob(filepath.Join(dir, "#sql*")); len(files) == 0 {
+		t.Errorf("the table's files are gone from %s", dir)
+	}
+}
+
 func TestProgramsShareAFolder(t *testing.T) {
 	dir := filepath.Dir(testbed.Program(t, "crs_run"))
 	if out, err := exec.Command(filepath.Join(dir, "crs_job"), "--help").CombinedOutput(); err != nil {
