@@ -107,7 +107,7 @@ func TestOutageAtExportCostsNoComputing(t *testing.T) {
 func TestAlteredCopyGetsNoFinalName(t *testing.T) {
 	onBothStacks(t, func(in *installation) {
 		in.write("dccp", lines("#!/bin/sh", `tr r R <"$1" >"$2"`))
-		in.configure(fmt.Sprintf("store.DCACHE.dccp = %q", in.path("dccp")), "store.DCACHE.retry_for = '100ms'", "retry.infrastructure = 1")
+		in.configure(fmt.Sprintf("store.DCACHE.dccp = %q", in.path("dccp")), "store.DCACHE.retry_for = '100ms'", "retry.infrastructure = 1", "retry.wait_for_store = '0s'")
 		in.start()
 		altered := in.insert(in.job("altered", `echo result | tee "$OUTPUT0" >"$OUTPUT1"`, output(0, "LOCAL", "out/a"), output(1, "DCACHE", in.path("out/b"))))
 		stated := in.insert(in.job("stated", "true", input(0, "LOCAL", in.write("in/a", "data")), "checksum = adler32:00000001"))

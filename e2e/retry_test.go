@@ -70,6 +70,23 @@ func TestOutagePausesUntilAProbeSucceeds(t *testing.T) {
 	}, embedded)
 }
 
+func TestOneStoreIsWaitedFor(t *testing.T) {
+	on(t, func(in *installation) {
+		in.write("dccp", lines("#!/bin/sh", "test -e "+in.path("up")+" || { echo connection refused >&2; exit 1; }", `cp "$1" "$2"`))
+		in.configure(fmt.Sprintf("store.DCACHE.dccp = %q", in.path("dccp")), "store.DCACHE.retry_for = '1ms'", "retry.infrastructure = 0", "retry.longest_pause = '100ms'")
+		in.start()
+		id := in.insert(in.job("waits", `echo result >"$OUTPUT0"`, output(0, "DCACHE", in.path("out/a"))))
+		in.awaitLine("^Attempt 3:", func() string { return in.run("crs_job", "-long", "-verbose", id) })
+		in.write("up", "")
+		in.await("DONE", id)
+
+		in.must(os.Remove(in.path("up")))
+		in.configure("retry.wait_for_store = '300ms'")
+		in.run("crsctl", "submitd", "restart")
+		in.await("ERROR", in.insert(in.job("ends", `echo result >"$OUTPUT0"`, output(0, "DCACHE", in.path("out/b")))))
+	}, embedded)
+}
+
 func TestBlackHoleIsAvoided(t *testing.T) {
 	t.Parallel()
 	t.Run(string(production), func(t *testing.T) {

@@ -155,6 +155,18 @@ func (db *DB) RecentJobTime(ctx context.Context) (mean time.Duration, attempts i
 	return time.Duration(ms) * time.Millisecond, attempts, err
 }
 
+// FirstFailures returns when jobs first failed in one way since their last reset. It leaves out those that have not.
+func (db *DB) FirstFailures(ctx context.Context, kind job.Kind, ids []job.ID) (map[job.ID]time.Time, error) {
+	rows, err := selectIn[Attempt](ctx, db.sql, `
+		SELECT job_id, MIN(ended_at) AS ended_at FROM attempts a JOIN jobs ON id = job_id
+		WHERE a.error_kind = ? AND began_at >= reset_at AND job_id IN (...) GROUP BY job_id`, ids, kind)
+	first := map[job.ID]time.Time{}
+	for _, r := range rows {
+		first[r.JobID] = r.EndedAt.Time
+	}
+	return first, err
+}
+
 // Progress records what runners have told logserver. A report is ignored if
 // it is late, repeated, or not from the job's current attempt.
 func (db *DB) Progress(ctx context.Context, reports []job.Progress) error {

@@ -28,7 +28,7 @@ type Job struct {
 	CreatedAt  Time   `db:"created_at" json:"created_at"`
 	Status
 
-	resetAt int64 // is written by a reset, and never read
+	resetAt int64 // is written by a reset, and read only by queries
 }
 
 // Status is the part of a job that changes with its state.

@@ -3,6 +3,7 @@ package schema_test
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"testing"
 	"time"
 
@@ -29,6 +30,36 @@ func (r rig) succeed(l *schema.Leader, a schema.OpenAttempt) {
 		Steps:   []job.Progress{step(a, job.Importing), step(a, job.Running), step(a, job.Exporting)},
 		Outputs: []job.FileResult{{State: job.FileDone, Sum: written}},
 	}}, "here"))
+}
+
+func TestFirstFailureOfAKindCountsFromTheReset(t *testing.T) {
+	onEachDatabase(t, func(r rig) {
+		l := r.lead()
+		r.insert(reco("a"))
+		fail := func(kind job.Kind) {
+			v := schema.Verdict{State: job.Retry, Failure: job.Failf(job.CodeImport, "failed").Of(kind)}
+			r.must(l.Settle(r.Context(), []schema.Outcome{{OpenAttempt: r.begin(l, 1), Verdict: v}}, ""))
+			r.must(l.Advance(r.Context(), []job.ID{1}, job.Retry, job.Queued))
+		}
+		first := func() map[job.ID]time.Time {
+			found, err := r.FirstFailures(r.Context(), job.KindStore, []job.ID{1})
+			r.must(err)
+			return found
+		}
+		fail(job.KindWorker)
+		equal(r, len(first()), "0")
+		fail(job.KindStore)
+		fail(job.KindStore)
+		attempts := r.detail(1).Attempts
+		equal(r, first()[1], attempts[1].EndedAt.String())
+
+		for time.Now().UnixMilli() <= attempts[2].EndedAt.UnixMilli() { // so that the reset is later, as it is stored
+			runtime.Gosched()
+		}
+		r.move(job.Killed, 1)
+		r.move(job.Created, 1)
+		equal(r, len(first()), "0")
+	})
 }
 
 func TestEachChangeIsRecordedOnce(t *testing.T) {

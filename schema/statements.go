@@ -44,12 +44,12 @@ func among(ids []job.ID) string {
 }
 
 // selectIn runs a query with a "(...)" over a list of any length.
-func selectIn[R any, T comparable](ctx context.Context, q sqlx.QueryerContext, query string, list []T) ([]R, error) {
+func selectIn[R any, T comparable](ctx context.Context, q sqlx.QueryerContext, query string, list []T, args ...any) ([]R, error) {
 	var all []R
 	for part := range slices.Chunk(list, pageSize) {
 		var found []R
-		statement, args := withList(query, nil, part)
-		if err := sqlx.SelectContext(ctx, q, &found, statement, args...); err != nil {
+		statement, values := withList(query, args, part)
+		if err := sqlx.SelectContext(ctx, q, &found, statement, values...); err != nil {
 			return nil, err
 		}
 		all = append(all, found...)

@@ -26,11 +26,17 @@ func (s *scheduler) decide(ctx context.Context, ids []job.ID, trials map[job.ID]
 	for _, j := range jobs {
 		tallies[j.ID] = j.Tally
 	}
+	storeFailed, err := s.db.FirstFailures(ctx, job.KindStore, slices.DeleteFunc(slices.Clone(ids), func(id job.ID) bool {
+		return trials[id].failure.Kind != job.KindStore
+	}))
+	if err != nil {
+		return nil, err
+	}
 	verdicts := make(map[job.ID]schema.Verdict, len(ids))
 	for _, id := range ids {
 		a, t := s.pool.attempts[id], trials[id]
 		t.description, t.tally, t.roomiest = a.Description, tallies[id], s.pool.slots.Largest.Memory
-		t.began = a.BeganAt.Time
+		t.began, t.storeFailed = a.BeganAt.Time, storeFailed[id]
 		t.excused = s.health.hear(a.Attempt, a.machine, t, s.now)
 		v := judge(t, s.cfg.Retry, s.now)
 		v.Machine = a.machine

@@ -19,6 +19,7 @@ type trial struct {
 	usage       job.Usage
 	description *jobfile.Job // with the resources that the attempt had
 	tally       schema.Tally // before it
+	storeFailed time.Time    // when a store first failed the job since its reset; zero if none has before
 	excused     bool         // its machine, or the whole farm, is known to fail jobs
 	roomiest    int64        // the memory of the largest machine; 0 where unknown
 }
@@ -39,7 +40,7 @@ func judge(t trial, rules config.Retry, now time.Time) schema.Verdict {
 	kind, tally, had := t.failure.Kind, &v.Tally, t.description.Resources
 	again, pause := false, rules.Pause(tally.Setbacks)
 	switch {
-	case t.excused:
+	case t.excused, kind == job.KindStore && now.Sub(cmp.Or(t.storeFailed, now)) < rules.WaitForStore.Duration:
 		again = true
 	case kind.Infrastructure():
 		tally.Charge(kind, 1)

@@ -65,3 +65,16 @@ func TestRetryRule(t *testing.T) {
 		}
 	}
 }
+
+func TestStoreFaultsCountOnlyAfterTheWait(t *testing.T) {
+	rules, start := testRules, time.Unix(0, 0)
+	rules.WaitForStore.Duration = time.Hour
+	down := trial{failure: job.Failf(job.CodeImport, "failed").Of(job.KindStore), description: &jobfile.Job{}}
+	now := start
+	for v := judge(down, rules, now); v.State == job.Retry && now.Sub(start) < 2*time.Hour; v = judge(down, rules, now) {
+		down.tally, down.storeFailed, now = v.Tally, start, v.Tally.RetryAt.Time
+	}
+	if got, want := now.Sub(start), time.Hour+3*rules.LongestPause.Duration; got != want {
+		t.Errorf("it gave up after %s, want %s", got, want)
+	}
+}

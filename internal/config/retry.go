@@ -6,6 +6,7 @@ import "time"
 type Retry struct {
 	Infrastructure int      `toml:"infrastructure"`
 	Program        int      `toml:"program"`
+	WaitForStore   Duration `toml:"wait_for_store"`
 	FirstPause     Duration `toml:"first_pause"`
 	LongestPause   Duration `toml:"longest_pause"`
 	MaxMemory      Size     `toml:"max_memory"`
@@ -16,6 +17,7 @@ type Retry struct {
 
 var defaultRetry = Retry{
 	Infrastructure: 5,
+	WaitForStore:   Duration{Duration: 24 * time.Hour},
 	FirstPause:     Duration{Duration: 30 * time.Second},
 	LongestPause:   Duration{Duration: 30 * time.Minute},
 	MaxMemory:      Size{16 << 30},
