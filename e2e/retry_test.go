@@ -117,5 +117,7 @@ func TestBlackHoleIsAvoided(t *testing.T) {
 		in.eventually("every job DONE", func() (bool, string) { return in.summary()["DONE"] == 9, fmt.Sprint(in.summary()) })
 		equal(in, "runs on the bad machine", strings.Count(in.read("runs"), "bad.test"), failed)
 		equal(in, "runs on the good one", strings.Count(in.read("runs"), "good.test"), 8)
+		// Neither has the name that its runners report.
+		in.shows(in.run("crsctl", "host"), fmt.Sprintf(`^bad.test .* %d +-$`, failed), `^good.test .* 0 +-$`)
 	})
 }

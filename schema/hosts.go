@@ -52,7 +52,7 @@ func (db *DB) EditHost(ctx context.Context, name string, edit func(*farm.Rule)) 
 	return before, after, err
 }
 
-// HostFailures counts the attempts that have failed since a time, by the name that their machine gave itself.
+// HostFailures counts the attempts that have failed since a time, by the farm's name for their machine or, where it gave none, the machine's own.
 func (db *DB) HostFailures(ctx context.Context, since Time) (map[string]int, error) {
 	var rows []struct {
 		Machine string `db:"machine"`

@@ -12,6 +12,8 @@ import (
 type Outcome struct {
 	OpenAttempt
 	Verdict
+	// FarmName is what the farm calls the machine, if it has said. The verdict has the name that the machine gave itself.
+	FarmName        string
 	Steps           []job.Progress
 	Inputs, Outputs []job.FileResult
 	Usage           job.Usage
@@ -60,7 +62,7 @@ func (l *Leader) Settle(ctx context.Context, outcomes []Outcome, cursor string) 
 				o.State, o.Failure = j.State, job.Failure(j.Failure) // from Interrupt, perhaps before a restart
 			}
 			attempts = append(attempts, row{
-				o.Job, o.N, o.Ticket, clip(cmp.Or(o.Machine, j.Machine), maxName), o.State, o.Failure.Code, clip(o.Failure.Text, maxText),
+				o.Job, o.N, o.Ticket, clip(cmp.Or(o.FarmName, o.Machine, j.Machine), maxName), o.State, o.Failure.Code, clip(o.Failure.Text, maxText),
 				o.Usage.CPU.Milliseconds(), o.Usage.Memory, o.BeganAt, t.now,
 				o.Failure.Kind, o.Description.Resources.Memory, o.Description.Resources.TimeLimit.Milliseconds(),
 			})

@@ -87,7 +87,7 @@ func (s *site) collect(d departed) (schema.Outcome, []jobfile.File, error) {
 	}
 	o := schema.Outcome{
 		OpenAttempt: d.OpenAttempt, Verdict: cmp.Or(d.overruled, schema.Verdict{Failure: d.failure(), Machine: cmp.Or(d.result.Machine, d.machine)}),
-		Steps: d.result.Steps, Inputs: d.result.Inputs, Outputs: d.result.Outputs, Usage: d.result.Usage,
+		FarmName: d.machine, Steps: d.result.Steps, Inputs: d.result.Inputs, Outputs: d.result.Outputs, Usage: d.result.Usage,
 		Untidy: d.result.Untidy, Intents: d.result.Intents, Obeyed: d.obeyed(), Partials: d.result.Partials,
 	}
 	note := ""
