@@ -211,6 +211,9 @@ func TestMonitorActsThroughTheCommands(t *testing.T) {
 			in.shows(v.press("jobs", query), "That did not work|Not all was done")
 		}
 		equal(in, "after what was refused", in.state("2"), "KILLED")
+		in.sh("CRS_USER=carol crs_job -change 2 -to-queue low -memory 1GB")
+		v.sees("jobs/2", "KILLED by bob .*KILLED changed to queue low, memory 1024 MiB by carol")
+		in.shows(in.run("crs_job", "-long", "-verbose", "2"), `^Killed by bob \(`, "  ARCHIVED$", "  KILLED by bob$", "  changed to queue low, memory 1024 MiB by carol$")
 
 		v.press("queues", "verb=set&name=low&priority=-3.5")
 		v.press("queues", "verb=pause&name=default")

@@ -35,3 +35,20 @@ func (r *Resources) Set(key, text string) error {
 	}
 	return err
 }
+
+// Settings lists those that are set, for a person to read.
+func (r Resources) Settings() (asked []string) {
+	if r.CPUs > 0 {
+		asked = append(asked, fmt.Sprint("cpus ", r.CPUs))
+	}
+	if r.Memory > 0 {
+		asked = append(asked, fmt.Sprintf("memory %d MiB", r.Memory>>20))
+	}
+	if r.Disk > 0 {
+		asked = append(asked, fmt.Sprintf("disk %d MiB", r.Disk>>20))
+	}
+	if r.TimeLimit > 0 {
+		asked = append(asked, fmt.Sprint("time limit ", r.TimeLimit))
+	}
+	return asked
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"crs/internal/job"
 	"crs/jobfile"
@@ -23,6 +24,7 @@ var Amendable = slices.Concat(job.Waiting, job.Stopped, []job.State{job.Created,
 func (db *DB) Amend(ctx context.Context, s Selector, a Amendment, observe Observer) error {
 	return db.inPages(ctx, s, observe, func(t *tx, page []Job) (changed, skipped []Job, _ error) {
 		changed, skipped = part(page, func(j *Job) bool { return j.State.In(Amendable) })
+		t.recordAmendment(changed, a)
 		return changed, skipped, t.amend(changed, a)
 	})
 }
@@ -33,8 +35,21 @@ func (db *DB) Retry(ctx context.Context, s Selector, a Amendment, observe Observ
 		changed, skipped = part(page, func(j *Job) bool { return j.State.LeadsTo(job.Created) })
 		t.moveAll(changed, job.Created)
 		t.moveAll(changed, job.Queued)
+		t.recordAmendment(changed, a)
 		return changed, skipped, t.amend(changed, a)
 	})
+}
+
+func (t *tx) recordAmendment(jobs []Job, a Amendment) {
+	settings := a.Resources.Settings()
+	if a.Queue != "" {
+		settings = slices.Insert(settings, 0, "queue "+a.Queue)
+	}
+	if text := strings.Join(settings, ", "); text != "" {
+		for i := range jobs {
+			t.record(jobs[i].ID, Change{State: jobs[i].State, Attempt: jobs[i].Attempt, At: t.now, Amended: text})
+		}
+	}
 }
 
 // amend leaves the jobs' descriptions alone, as describe lays the jobs table over those.

@@ -25,6 +25,7 @@ const pageSize = 1000
 type DB struct {
 	sql *sqlx.DB
 	dialect
+	person string // see SignAs
 
 	preparing sync.Mutex
 	prepared  map[string]*sql.Stmt

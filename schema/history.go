@@ -9,12 +9,17 @@ import (
 	"crs/internal/job"
 )
 
-// Change is a job's entry into a state.
+// Change is a job's entry into a state or, if Amended is set, a new queue or new resources in the state that it had.
 type Change struct {
 	State   job.State `db:"state" json:"state"`
 	Attempt int       `db:"attempt" json:"attempt"`
 	At      Time      `db:"changed_at" json:"at"`
+	By      string    `db:"changed_by" json:"by,omitempty"` // empty unless a person's command made it
+	Amended string    `db:"amended" json:"changed,omitempty"`
 }
+
+// SignAs has jobs' histories name a person for all that is changed through db. Call it before any other use.
+func (db *DB) SignAs(person string) { db.person = clip(person, maxName) }
 
 // blockSize is how many jobs, with ids in a row, can share a row of the changes table.
 const blockSize = 64
@@ -56,15 +61,15 @@ func (t *tx) record(id job.ID, c Change) {
 func (t *tx) writeChanges() error {
 	rows := make([]row, len(t.changes))
 	for i, c := range t.changes {
-		rows[i] = row{c.Block, c.Members, c.State, c.Attempt, c.At}
+		rows[i] = row{c.Block, c.Members, c.State, c.Attempt, c.At, t.db.person, c.Amended}
 	}
-	return t.insert(`INSERT INTO changes (block, members, state, attempt, changed_at)`, rows)
+	return t.insert(`INSERT INTO changes (block, members, state, attempt, changed_at, changed_by, amended)`, rows)
 }
 
 // histories returns the changes of jobs, each job's in order.
 func histories(ctx context.Context, q sqlx.QueryerContext, ids []job.ID) (map[job.ID][]Change, error) {
 	shared, err := selectIn[sharedChange](ctx, q,
-		`SELECT block, members, state, attempt, changed_at FROM changes WHERE block IN (...) ORDER BY block, id`, blocksOf(ids))
+		`SELECT block, members, state, attempt, changed_at, changed_by, amended FROM changes WHERE block IN (...) ORDER BY block, id`, blocksOf(ids))
 	byBlock := map[job.ID][]sharedChange{}
 	for _, c := range shared {
 		byBlock[c.Block] = append(byBlock[c.Block], c)

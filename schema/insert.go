@@ -43,9 +43,9 @@ func (t *tx) create(entries []*Entry, state job.State) error {
 			inputs = append(inputs, row{e.ID, n, f.store, f.path})
 		}
 		t.counts[group{production: e.production, queue: e.Queue, owner: e.owner, state: e.State, stretch: stretchOf(e.ID)}]++
-		t.record(e.ID, Change{job.Created, 0, t.now})
+		t.record(e.ID, Change{State: job.Created, At: t.now})
 		if e.State != job.Created {
-			t.record(e.ID, Change{e.State, 0, t.now})
+			t.record(e.ID, Change{State: e.State, At: t.now})
 		}
 		if e.State == job.Queued {
 			t.news = append(t.news, e.ID)

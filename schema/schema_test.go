@@ -125,7 +125,9 @@ func (r rig) detail(id job.ID) *schema.Detail {
 
 func (r rig) history(id job.ID) (states []job.State) {
 	for _, c := range r.detail(id).Changes {
-		states = append(states, c.State)
+		if c.Amended == "" {
+			states = append(states, c.State)
+		}
 	}
 	return states
 }

@@ -92,7 +92,7 @@ func (t *tx) move(j *Job, to job.State, at Time) bool {
 		t.afresh = append(t.afresh, j.ID)
 	}
 	j.State, j.ChangedAt = to, at
-	t.record(j.ID, Change{to, j.Attempt, at})
+	t.record(j.ID, Change{State: to, Attempt: j.Attempt, At: at})
 	return true
 }
 

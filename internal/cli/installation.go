@@ -32,6 +32,8 @@ func Open(ctx context.Context) (*Installation, error) {
 	if err != nil {
 		return nil, err
 	}
+	who, _ := operator() // a person without a name may still act
+	db.SignAs(who)
 	return &Installation{cfg, db}, nil
 }
 

@@ -116,6 +116,12 @@ func (j longJob) print(w io.Writer) {
 	if a := j.Accepted; a.By != "" {
 		fmt.Fprintf(w, "Accepted by %s (%s)\n", j.freeText(a.By), a.At.Format(bnlTime))
 	}
+	for _, c := range slices.Backward(j.History) {
+		if j.State == job.Killed && c.By != "" && c.Amended == "" {
+			fmt.Fprintf(w, "Killed by %s (%s)\n", j.freeText(c.By), c.At.Format(bnlTime))
+			break
+		}
+	}
 	if j.Code != 0 {
 		fmt.Fprintf(w, "Error Code %d: %s\n", j.Code, j.freeText(j.Text))
 	}
@@ -163,7 +169,7 @@ func (j longJob) printMore(w io.Writer) {
 	if j.Priority != jobfile.DefaultPriority || j.Reason != "" {
 		fmt.Fprintf(w, "Priority: %d (%s)\n", j.Priority, j.freeText(cmp.Or(j.Reason, "no reason given")))
 	}
-	fmt.Fprintf(w, "Resources: %s\n", describeResources(j.Resources))
+	fmt.Fprintf(w, "Resources: %s\n", cmp.Or(strings.Join(j.Resources.Settings(), ", "), "the farm's defaults"))
 	for n, p := range j.Programs {
 		fmt.Fprintf(w, "Program %d: %s\n", n, Safe(strings.TrimSpace(p.Env+" "+p.Exec+" "+p.Args)))
 		fmt.Fprintf(w, "  stderr: %s\n", Safe(cmp.Or(p.StreamPath(p.Stderr), j.Log)))
@@ -185,26 +191,15 @@ func (j longJob) printMore(w io.Writer) {
 	}
 	fmt.Fprintln(w, "History:")
 	for _, c := range j.History {
-		fmt.Fprintf(w, "  %s  %s\n", c.At.Format(bnlTime), c.State)
+		what := string(c.State)
+		if c.Amended != "" {
+			what = "changed to " + c.Amended
+		}
+		if c.By != "" {
+			what += " by " + hideStates.Replace(j.freeText(c.By))
+		}
+		fmt.Fprintf(w, "  %s  %s\n", c.At.Format(bnlTime), what)
 	}
-}
-
-// describeResources lists what a job asks for.
-func describeResources(r jobfile.Resources) string {
-	var asked []string
-	if r.CPUs > 0 {
-		asked = append(asked, fmt.Sprint("cpus ", r.CPUs))
-	}
-	if r.Memory > 0 {
-		asked = append(asked, fmt.Sprintf("memory %d MiB", r.Memory>>20))
-	}
-	if r.Disk > 0 {
-		asked = append(asked, fmt.Sprintf("disk %d MiB", r.Disk>>20))
-	}
-	if r.TimeLimit > 0 {
-		asked = append(asked, fmt.Sprint("time limit ", r.TimeLimit))
-	}
-	return cmp.Or(strings.Join(asked, ", "), "the farm's defaults")
 }
 
 // savedDirectories lists the working directories that are saved for a job.

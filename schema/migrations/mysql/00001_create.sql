@@ -183,6 +183,8 @@ CREATE TABLE IF NOT EXISTS changes (
     state      VARBINARY(16) NOT NULL,
     attempt    INT NOT NULL,
     changed_at BIGINT NOT NULL,
+    changed_by VARBINARY(255) NOT NULL DEFAULT '',  -- empty unless a person's command did it
+    amended    VARBINARY(255) NOT NULL DEFAULT '',  -- a new queue or resources; the state then stays as it was
     KEY changes_by_block (block)
 ) ENGINE = InnoDB;
 

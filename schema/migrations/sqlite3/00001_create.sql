@@ -170,7 +170,9 @@ CREATE TABLE IF NOT EXISTS changes (
     members    INTEGER NOT NULL,
     state      TEXT NOT NULL,
     attempt    INTEGER NOT NULL,
-    changed_at INTEGER NOT NULL
+    changed_at INTEGER NOT NULL,
+    changed_by TEXT NOT NULL DEFAULT '',
+    amended    TEXT NOT NULL DEFAULT ''
 );
 CREATE INDEX IF NOT EXISTS changes_by_block ON changes (block);
 
