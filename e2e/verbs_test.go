@@ -95,3 +95,15 @@ func alive(pids []string) (left []string) {
 	}
 	return left
 }
+
+func TestOptionsTakeTimesAsJobFilesDo(t *testing.T) {
+	on(t, func(in *installation) {
+		for _, words := range [][]string{
+			{"crs_job", "-wait", "-timeout"}, {"crs_prod", "wait", "-timeout"}, {"crs_summary", "-watch", "-interval"},
+			{"crsctl", "doctor", "-timeout"}, {"crsctl", "check", "-patience"},
+		} {
+			in.run(words[0], append(words[1:], "1d 12 hours", "-help")...)
+			in.shows(in.fails(words[0], append(words[1:], "30")...).stderr, "ambiguous without a unit")
+		}
+	}, embedded)
+}

@@ -115,6 +115,9 @@ func (p *parser) duration(e entry) time.Duration {
 // ParseDuration reads a time as job files write it, but from 0 and with fractions
 // of a second. Its error reads on from the name of the setting.
 func ParseDuration(text string) (time.Duration, error) {
+	if text = strings.TrimSpace(text); text == "0" { // which is the same in any unit
+		return 0, nil
+	}
 	m := seconds
 	m.least, m.bounds = 0, "0s to 365d"
 	total, err := m.read(text)

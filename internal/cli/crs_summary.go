@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crs/internal/job"
+	"crs/jobfile"
 )
 
 type summaryOptions struct {
@@ -44,7 +45,8 @@ func SummaryCommand() *cobra.Command {
 	selector.register(cmd)
 	o.registerJSON(cmd)
 	cmd.Flags().BoolVar(&o.watching, "watch", false, "keep the counts up to date until Ctrl-C")
-	cmd.Flags().DurationVar(&o.interval, "interval", 2*time.Second, "with -watch: the `TIME` between looks")
+	o.interval = 2 * time.Second
+	cmd.Flags().Var((*jobfile.DurationFlag)(&o.interval), "interval", "with -watch: the `TIME` between looks")
 	return cmd
 }
 

@@ -5,11 +5,13 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"crs/jobfile"
 )
 
 // RegisterTimeout gives a command that waits the option -timeout, which stays 0 for no limit.
 func RegisterTimeout(cmd *cobra.Command, timeout *time.Duration) {
-	cmd.Flags().DurationVar(timeout, "timeout", 0, "stop waiting after this `TIME`, such as 90s or 2h")
+	cmd.Flags().Var((*jobfile.DurationFlag)(timeout), "timeout", "stop waiting after this `TIME`, such as 90s or 2h")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if *timeout <= 0 && cmd.Flags().Changed("timeout") {
 			return Usagef("-timeout must be more than 0; leave it out to wait without limit")

@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crs/internal/version"
+	"crs/jobfile"
 )
 
 // Main runs the tapesim command, and returns its exit code.
@@ -59,7 +60,7 @@ func serveCommand() *cobra.Command {
 		Short: "Serve a folder until interrupted",
 		Long: `Serve a folder until interrupted. The HPSS path /a/b is the file ROOT/a/b, and
 starts on tape. ROOT/.tapesim/hsi is the program to name as hsi in crs.toml.`,
-		Example: `  tapesim serve /tmp/hpss --speed 10000 --files-per-tape 50 --purge-after -1s
+		Example: `  tapesim serve /tmp/hpss --speed 10000 --files-per-tape 50 --purge-after never
   tapesim serve /tmp/hpss --misses 1    # each file's first job finds it purged`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -100,7 +101,12 @@ starts on tape. ROOT/.tapesim/hsi is the program to name as hsi in crs.toml.`,
 	f.StringVar(&size, "file-size", humanize.Bytes(uint64(defaults.FileSize)), "what every file counts as on tape")
 	f.IntVar(&o.FilesPerTape, "files-per-tape", 0, "files on each tape (default: as many as fit in 12 TB)")
 	f.IntVar(&o.Connections, "connections", defaults.Connections, "hsi sessions allowed at once")
-	f.DurationVar(&o.PurgeAfter, "purge-after", defaults.PurgeAfter, "simulated time for which a file stays cached (-1s: for ever)")
+	f.Func("purge-after", "the simulated `TIME` for which a file stays cached, or never (default 24h)", func(text string) (err error) {
+		if o.PurgeAfter = -1; text != "never" {
+			o.PurgeAfter, err = jobfile.ParseDuration(text)
+		}
+		return err
+	})
 	f.IntVar(&o.Misses, "misses", 0, "purge each file's first N stagings just as a job comes for it (-1: all)")
 	return cmd
 }

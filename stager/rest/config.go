@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"crs/jobfile"
 	"crs/stager"
 )
 
@@ -53,9 +54,11 @@ func Validate(c stager.Config) error {
 
 // lifetime returns how long a pin lasts, in ISO 8601.
 func lifetime(c stager.Config) (string, error) {
-	d, err := time.ParseDuration(cmp.Or(c.DiskLifetime, defaultLifetime))
-	if err != nil || d < time.Second {
-		return "", errors.New(`staging.disk_lifetime must be a time such as "48h"`)
+	d, err := jobfile.ParseDuration(cmp.Or(c.DiskLifetime, defaultLifetime))
+	if err != nil {
+		return "", fmt.Errorf("staging.disk_lifetime %w", err)
+	} else if d < time.Second {
+		return "", errors.New("staging.disk_lifetime must be at least 1s")
 	}
 	return fmt.Sprintf("PT%dS", d/time.Second), nil
 }

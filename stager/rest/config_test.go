@@ -41,3 +41,9 @@ func TestLoginByCertificate(t *testing.T) {
 		}
 	}
 }
+
+func TestLifetimeMayBeInDays(t *testing.T) {
+	if err := rest.Validate(stager.Config{URL: "https://127.0.0.1", DiskLifetime: "2d"}); err != nil {
+		t.Error(err)
+	}
+}

@@ -13,6 +13,7 @@ import (
 	"crs/internal/daemon"
 	"crs/internal/farm"
 	"crs/internal/spool"
+	"crs/jobfile"
 	"crs/logserver"
 	"crs/schema"
 	"crs/submitd"
@@ -48,7 +49,8 @@ touches an output.`,
 	cmd.Flags().BoolVar(&outputs, "outputs", false, "also compare the outputs in their stores, and look for leftovers beside them")
 	cmd.Flags().BoolVar(&c.Checksums, "checksums", false, "as --outputs, and read each file whose store gives no checksum")
 	cmd.Flags().BoolVar(&c.Repair, "repair", false, "mend what is safe to")
-	cmd.Flags().DurationVar(&c.Patience, "patience", 10*time.Second, "how long a running submitd has to clear up a finding")
+	c.Patience = 10 * time.Second
+	cmd.Flags().Var((*jobfile.DurationFlag)(&c.Patience), "patience", "how long a running submitd has to clear up a finding")
 	return withJSON(cmd)
 }
 

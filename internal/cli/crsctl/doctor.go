@@ -12,10 +12,11 @@ import (
 
 	"crs/internal/cli"
 	"crs/internal/config"
+	"crs/jobfile"
 )
 
 func doctorCommand() *cobra.Command {
-	var timeout time.Duration
+	timeout := 20 * time.Second
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Try the database, farm, stores and daemons, and say what to fix",
@@ -34,7 +35,7 @@ and say what to fix. Submit no job. Exit with 1 if anything fails; a note is no 
 			return conclude(cmd, d, !slices.ContainsFunc(d, func(f finding) bool { return f.Result == failed }))
 		},
 	}
-	cmd.Flags().DurationVar(&timeout, "timeout", 20*time.Second, "how long each check may take")
+	cmd.Flags().Var((*jobfile.DurationFlag)(&timeout), "timeout", "how long each check may take")
 	return withJSON(cmd)
 }
 
