@@ -32,6 +32,7 @@ func TestOrdersLookHaltAndRestart(t *testing.T) {
 		saved := filepath.Join(filepath.Dir(look), "halted.tar")
 		equal(in, "saved", in.sh("tar tf "+saved+" 2>&1"), "./\ndst\nlink")
 		in.shows(in.fails("crs_job", "-look", id).stderr, "is HALTED")
+		in.shows(in.fails("crs_job", "-archive", id).stderr, "is HALTED: .*use crs_job -restart "+id+", and -archive once it runs")
 
 		end.open()
 		in.run("crs_job", "-restart", id)

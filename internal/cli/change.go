@@ -20,6 +20,8 @@ type change struct {
 	stands string
 	// rule tells a user why a job in another state was refused.
 	rule string
+	// ifHalted is added for a job that is HALTED. It takes the id.
+	ifHalted string
 	// question, where there is one, is put to a person first. It takes the number of jobs.
 	question string
 	// act makes the change, unless that is a plain move.

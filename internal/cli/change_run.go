@@ -154,6 +154,9 @@ func (c change) explain(j schema.Job, named bool) outcome {
 		return outcome{ID: j.ID, State: j.State, Result: already}
 	}
 	out := outcome{j.ID, j.State, skipped, fmt.Sprintf("job %d is %s: %s", j.ID, j.State, c.rule)}
+	if j.State == job.Halted && c.ifHalted != "" {
+		out.Reason += fmt.Sprintf(c.ifHalted, j.ID)
+	}
 	if named {
 		out.Result = refused
 	}

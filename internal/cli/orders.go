@@ -34,6 +34,7 @@ var (
 		verb: "archive", past: "archived", to: job.Archived, from: []job.State{job.Running},
 		already:  []job.State{job.Archived},
 		rule:     "only a job that is RUNNING can be archived",
+		ifHalted: "; use crs_job -restart %[1]d, and -archive once it runs, or take its files from the halted.tar that crs_job -long -verbose %[1]d names",
 		question: "Stop and archive %s?",
 	}
 	restart = change{
