@@ -90,3 +90,14 @@ func TestSamplesThinOutWithAge(t *testing.T) {
 		equal(r, finished, "4")
 	})
 }
+
+func TestExactNameIsAJobsOwnOrItsFiles(t *testing.T) {
+	onEachDatabase(t, func(r rig) {
+		r.insert(reco("a"), reco("b", named("file0")), reco("c"), reco("d", named("gone")))
+		r.insert(reco("e"))
+		r.destroy(4)
+		equal(r, r.selected(schema.Selector{Name: "file0"}), "[1 2 5]")
+		equal(r, r.selected(schema.Selector{Name: "file0", Queues: []string{"low"}}), "[]")
+		equal(r, r.selected(schema.Selector{Name: "gone"}), "[]")
+	})
+}

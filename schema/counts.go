@@ -48,6 +48,10 @@ func (t *tx) add(table string, rows ...row) error {
 
 // narrowed is conditions, confined to the stretches in which the counts have jobs for the selector.
 func (s Selector) narrowed(ctx context.Context, q sqlx.QueryerContext) ([]condition, error) {
+	s, err := s.pinned(ctx, q)
+	if err != nil {
+		return nil, err
+	}
 	whole := Selector{States: s.States, Queues: s.Queues, Productions: s.Productions, Owners: s.Owners, Codes: s.Codes, Stale: s.Stale}
 	if len(s.IDs) > 0 || len(s.Queues)+len(s.Productions)+len(s.Owners)+len(s.Codes) == 0 && !s.Stale {
 		return s.conditions(), nil
@@ -55,7 +59,7 @@ func (s Selector) narrowed(ctx context.Context, q sqlx.QueryerContext) ([]condit
 	var stretches []Range
 	groups, jobs := whole.conditions()[0], s.conditions()[0]
 	query := fmt.Sprintf(`SELECT DISTINCT stretch AS first, stretch + %d AS last FROM counts WHERE n > 0 AND %s`, stretchSize-1, groups.sql)
-	err := sqlx.SelectContext(ctx, q, &stretches, query, groups.args...)
+	err = sqlx.SelectContext(ctx, q, &stretches, query, groups.args...)
 	var conditions []condition
 	for _, r := range merge(stretches) {
 		conditions = append(conditions, condition{jobs.sql, jobs.args, r, false})
@@ -85,6 +89,10 @@ func (s Selector) source() source {
 }
 
 func countBy[K comparable](ctx context.Context, q sqlx.QueryerContext, column string, in source, s Selector) (map[K]int, error) {
+	s, err := s.pinned(ctx, q)
+	if err != nil {
+		return nil, err
+	}
 	counts := map[K]int{}
 	for _, where := range s.conditions() {
 		var rows []struct {
