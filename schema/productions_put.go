@@ -117,6 +117,9 @@ func (t *tx) putRows(production string, rows []*RowEntry) error {
 	if err := t.inheritAmendments(made, replaced); err != nil {
 		return err
 	}
+	if err := t.inheritFiles(made); err != nil {
+		return err
+	}
 	var stored []row
 	var recorded int
 	for _, r := range slices.Concat(made, kept) {
@@ -125,9 +128,6 @@ func (t *tx) putRows(production string, rows []*RowEntry) error {
 			id.Valid, last, recorded = false, job.Recorded, recorded+1
 		}
 		stored = append(stored, row{production, r.Row, id, last, t.now, r.Cells})
-		if err := t.inherit(r); err != nil {
-			return err
-		}
 	}
 	if err := t.countJobless(map[joblessRows]int{{production, job.Recorded}: recorded}); err != nil {
 		return err

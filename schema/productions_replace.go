@@ -2,6 +2,8 @@ package schema
 
 import (
 	"errors"
+	"maps"
+	"slices"
 
 	"crs/internal/job"
 )
@@ -21,17 +23,27 @@ func (t *tx) releaseRows(production string, rows []*RowEntry) (map[job.ID]descri
 	return replaced, t.dropRows(production, old)
 }
 
-// inherit makes what a row's earlier job wrote its new job's own, to replace or delete.
-func (t *tx) inherit(r *RowEntry) error {
-	if r.Was == nil || r.start == job.Recorded || r.Was.Job == r.ID || r.Was.Present && r.Was.Attempt == 0 {
-		return nil
+// inheritFiles makes what rows' earlier jobs wrote, or had inherited, their new jobs' own, to replace or delete.
+func (t *tx) inheritFiles(rows []*RowEntry) error {
+	heirs := map[job.ID]*RowEntry{}
+	for _, r := range rows {
+		if r.Was != nil && r.start != job.Recorded {
+			heirs[r.Was.Job] = r
+		}
 	}
-	keys := make([]key, len(r.outputs))
-	for i, o := range r.outputs {
-		keys[i] = o.key
+	writers, err := selectIn[job.ID](t.ctx, t, `SELECT DISTINCT job_id FROM ledger WHERE job_id IN (...)`, slices.Sorted(maps.Keys(heirs)))
+	if err != nil {
+		return err
 	}
-	_, err := execIn(t, `UPDATE ledger SET work = ?, job_id = ? WHERE job_id = ? AND file_key IN (...)`, keys, key(r.description.Work()), r.ID, r.Was.Job)
-	return err
+	for _, was := range writers {
+		r := heirs[was]
+		_, err := execIn(t, `UPDATE ledger SET work = ?, job_id = ? WHERE job_id = ? AND file_key IN (...)`,
+			keysOf(r.description.Outputs), key(r.description.Work()), r.ID, was)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // inheritAmendments keeps what a person has changed in a row's job, such as a move to a paused queue, for its new one.
