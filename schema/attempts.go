@@ -150,7 +150,9 @@ func (db *DB) RecentJobTime(ctx context.Context) (mean time.Duration, attempts i
 	var ms float64
 	err = db.sql.QueryRowContext(ctx, `
 		SELECT COALESCE(AVG(ended_at - began_at), 0), COUNT(*)
-		FROM (SELECT began_at, ended_at FROM attempts WHERE state = ? ORDER BY job_id DESC LIMIT ?) AS recent`,
+		FROM (SELECT began_at, ended_at FROM attempts
+			WHERE state = ? AND (SELECT id FROM jobs WHERE id = job_id) IS NOT NULL -- a join would read the whole backlog first
+			ORDER BY job_id DESC LIMIT ?) AS recent`,
 		job.Done, pageSize).Scan(&ms, &attempts)
 	return time.Duration(ms) * time.Millisecond, attempts, err
 }

@@ -64,3 +64,16 @@ func TestOnlyFinishedJobsGiveUpTheirLogs(t *testing.T) {
 		}
 	})
 }
+
+func TestDestroyedJobsLeaveTheRecentJobTimeAtOnce(t *testing.T) {
+	onEachDatabase(t, func(r rig) {
+		l := r.lead()
+		for _, e := range r.insert(reco("kept"), reco("destroyed")) {
+			r.succeed(l, r.begin(l, e.ID))
+		}
+		r.destroy(2)
+		_, attempts, err := r.RecentJobTime(r.Context())
+		r.must(err)
+		equal(r, attempts, "1")
+	})
+}
