@@ -155,25 +155,6 @@ func (t *tx) joinChains(entries []*Entry) error {
 	return t.alertReaders(files)
 }
 
-// alertDownstream is alertReaders for the outputs of the moved jobs that are no longer DONE.
-func (t *tx) alertDownstream() error {
-	var reopened []job.ID
-	for _, e := range t.touched {
-		if e.was.State == job.Done && e.now.State != job.Done {
-			reopened = append(reopened, e.now.ID)
-		}
-	}
-	descriptions, err := describe(t.ctx, t, reopened)
-	if err != nil {
-		return err
-	}
-	var files []place
-	for _, d := range descriptions {
-		files = append(files, placesOf(d.Outputs)...)
-	}
-	return t.alertReaders(files)
-}
-
 // ReadAhead reports whether an entry reads the output of a later one. It must then not be queued until that one is in.
 func ReadAhead(entries []*Entry) bool {
 	later := map[key]bool{}

@@ -10,7 +10,7 @@ import (
 
 // flush writes what the transaction has gathered so far.
 func (t *tx) flush() error {
-	for _, step := range []func() error{t.alertDownstream, t.updateTouched, t.forgetFiles, t.writeChanges, t.writeCounts, t.postNews} {
+	for _, step := range []func() error{t.reopen, t.updateTouched, t.forgetFiles, t.writeChanges, t.writeCounts, t.postNews} {
 		if err := step(); err != nil {
 			return err
 		}
