@@ -18,6 +18,9 @@ func (t *tx) reopen() error {
 	if len(ids) == 0 {
 		return nil
 	}
+	if _, err := execIn(t, `DELETE FROM acceptances WHERE job_id IN (...)`, ids); err != nil {
+		return err
+	}
 	descriptions, err := describe(t.ctx, t, ids)
 	if err != nil {
 		return err

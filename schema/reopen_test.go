@@ -1,6 +1,7 @@
 package schema_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -34,5 +35,21 @@ func TestARedoneJobIsWaitedForAgain(t *testing.T) {
 			writers = append(writers, upstreams[job.ID(100+i)].ID)
 		}
 		equal(r, writers, "[1 2 3 9 5]")
+	})
+}
+
+// The redo is cut short after its first step, which is to hold the job.
+func TestARedoneJobIsNoLongerAccepted(t *testing.T) {
+	onEachDatabase(t, func(r rig) {
+		r.insert(reco("a"))
+		for _, user := range []string{"day shift", "night shift"} {
+			r.move(job.Killed, 1)
+			found := []job.FileResult{{State: job.FileDone, Sum: written}}
+			_, err := r.Accept(r.Context(), []schema.Verified{{Detail: r.detail(1), Found: found}}, user)
+			r.must(err)
+			equal(r, r.detail(1).Accepted.By, user)
+			r.move(job.OnHold, 1)
+			equal(r, fmt.Sprintf("%q", r.detail(1).Accepted.By), `""`)
+		}
 	})
 }

@@ -111,12 +111,7 @@ func (db *DB) RecordWipes(ctx context.Context, wipes []Wiped) error {
 			if j != nil && j.State == job.OnHold {
 				t.touch(j)
 				j.Tally, j.Machine, j.Failure, j.resetAt = Tally{}, "", Failure{}, t.now.stored()
-				t.news = append(t.news, j.ID)
-			}
-		}
-		for _, statement := range []string{`DELETE FROM file_results`, `DELETE FROM acceptances`} {
-			if _, err := execIn(t, statement+` WHERE job_id IN (...)`, t.news); err != nil {
-				return err
+				t.news, t.afresh = append(t.news, j.ID), append(t.afresh, j.ID)
 			}
 		}
 		_, err = execIn(t, `DELETE FROM ledger WHERE file_key IN (...)`, gone)
