@@ -101,7 +101,7 @@ func (s *scheduler) choose(most int) (ids []job.ID) {
 	for _, name := range slices.Sorted(maps.Keys(s.queues)) {
 		q := s.queues[name]
 		free -= q.inFarm
-		d := demand{priority: q.Priority, waiting: q.waiting, inFarm: q.inFarm, running: q.running, owed: q.owed}
+		d := demand{priority: q.Priority, waiting: q.waiting, inFarm: q.inFarm, running: q.running, account: q.account}
 		if q.Paused {
 			d.waiting = 0
 		}
@@ -111,7 +111,7 @@ func (s *scheduler) choose(most int) (ids []job.ID) {
 	s.pool.lastShared = s.now
 	goal := targets(slots, demands)
 	for i, q := range queues {
-		q.owed, q.target = demands[i].owed, goal[i]
+		q.account, q.target = demands[i].account, goal[i]
 	}
 
 	for free > 0 && len(ids) < most {

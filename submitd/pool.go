@@ -148,9 +148,6 @@ func (s *scheduler) addAttempt(open schema.OpenAttempt) {
 
 func (s *scheduler) dropAttempt(a *attempt) {
 	s.disks.vacate(a.Job)
-	if a.started {
-		s.pool.turnover.add(a.cores, s.now)
-	}
 	s.pool.unstick(a)
 	s.pool.setWhere(a, false, a.machine)
 	a.setCores(0)

@@ -12,11 +12,12 @@ import (
 // queue holds the jobs of one queue that wait only for a slot.
 type queue struct {
 	schema.Queue
-	lines        [jobfile.MaxPriority]lines // by priority, the highest first
-	waiting      int                        // the cores that its lines ask for
-	inFarm       int                        // the cores of its attempts
-	running      int                        // of those
-	target, owed float64                    // see demand
+	lines   [jobfile.MaxPriority]lines // by priority, the highest first
+	waiting int                        // the cores that its lines ask for
+	inFarm  int                        // the cores of its attempts
+	running int                        // of those
+	target  float64                    // of the cores that the farm may have
+	account account
 }
 
 func (s *scheduler) queue(name string) *queue {

@@ -10,28 +10,29 @@ import (
 
 // slotLimit is how many cores' worth of attempts the farm should have.
 func (s *scheduler) slotLimit() int {
-	total := s.pool.slots.Total
 	if !s.keepsReserve() {
-		return cmp.Or(s.cfg.Farm.Slots, total)
+		return cmp.Or(s.cfg.Farm.Slots, s.pool.slots.Total)
 	}
-	// Other users may hold much of the pool. Some jobs always wait beyond what can be had,
-	// to compete for more, and as HTCondor gives up a machine unless the next job is there.
-	ours := min(max(s.pool.room, s.running()), total)
-	// With short jobs, ours is too low: most of our machines are between two jobs when they are counted.
-	return ours + max(8, ours/5, min(int(s.pool.turnover.at(s.now)*reserveTime.Seconds()/turnoverTime.Seconds()), 10*total))
+	return s.ours() + s.reserve()
 }
 
-// turnover is about how many cores jobs have left in the last turnoverTime.
+// ours is the cores that can be had, as other users may hold much of the pool.
+func (s *scheduler) ours() int { return min(max(s.pool.room, s.running()), s.pool.slots.Total) }
+
+// reserve is the cores' worth that waits beyond ours, to compete for more, and as
+// HTCondor gives up a machine unless the next job is there.
+func (s *scheduler) reserve() int {
+	return max(8, s.ours()/5, min(int(s.pool.turnover.at(s.now)), 10*s.pool.slots.Total))
+}
+
+// turnover is about how many cores jobs have finished with in the last turnoverTime.
 type turnover struct {
 	cores float64
 	when  time.Time
 }
 
-const (
-	turnoverTime = 8 * time.Second
-	// reserveTime is how long the reserve should last. A deeper one keeps the shares from being corrected in time.
-	reserveTime = 2 * time.Second
-)
+// turnoverTime is so also how long the reserve lasts, and a change of shares takes to show.
+const turnoverTime = 8 * time.Second
 
 func (t turnover) at(now time.Time) float64 {
 	return t.cores * math.Exp(-max(now.Sub(t.when), 0).Seconds()/turnoverTime.Seconds())
@@ -46,10 +47,10 @@ func (s *scheduler) running() (cores int) {
 	return cores
 }
 
-// nextBatchSize lets free slots collect while HTCondor has jobs in reserve, as each submit and release starts a process.
+// nextBatchSize lets free slots collect while HTCondor has half its reserve, as each submit and release starts a process.
 func (s *scheduler) nextBatchSize() int {
-	const gap = 500 * time.Millisecond
-	if s.keepsReserve() && s.now.Sub(s.pool.lastDispatch) < gap && len(s.pool.unplaced) > 0 {
+	const gap = turnoverTime / 4
+	if s.keepsReserve() && s.now.Sub(s.pool.lastDispatch) < gap && len(s.pool.unplaced) > s.reserve()/2 {
 		return 0
 	}
 	return maxSubmit

@@ -10,7 +10,7 @@ import (
 func TestTheReserveFollowsTheRateOfEnds(t *testing.T) {
 	s := &scheduler{site: &site{cfg: &config.Config{}}, now: time.Now()}
 	s.pool.slots.Total, s.pool.room = 100, 100
-	for _, c := range []struct{ perSecond, least, most int }{{1, 120, 120}, {100, 295, 305}, {1000, 1100, 1100}, {0, 120, 120}} {
+	for _, c := range []struct{ perSecond, least, most int }{{1, 120, 120}, {100, 895, 915}, {1000, 1100, 1100}, {0, 120, 120}} {
 		for range 1000 {
 			s.now = s.now.Add(time.Second / time.Duration(max(min(c.perSecond, 10), 1)))
 			s.pool.turnover.add(max(c.perSecond/10, min(c.perSecond, 1)), s.now)

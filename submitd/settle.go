@@ -142,7 +142,11 @@ func (s *scheduler) close(ctx context.Context, outcomes []schema.Outcome, litter
 	ids := make([]job.ID, len(outcomes))
 	for i, o := range outcomes {
 		ids[i] = o.Job
-		s.dropAttempt(s.pool.attempts[o.Job])
+		a := s.pool.attempts[o.Job]
+		if o.State == job.Done { // jobs that fail at once must not draw more after them
+			s.pool.turnover.add(a.cores, s.now)
+		}
+		s.dropAttempt(a)
 		for n, f := range o.Description.Inputs {
 			if n < len(o.Inputs) && o.Inputs[n].State == job.FileMiss {
 				s.missed(stager.File{Store: f.Store, Path: f.Path})

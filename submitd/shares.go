@@ -16,8 +16,14 @@ type demand struct {
 	waiting  int // of jobs that could start now
 	inFarm   int
 	running  int // of those in the farm
-	// owed is the core-seconds by which the queue has run under its target.
-	owed float64
+	account
+}
+
+// account is what steer remembers of a queue.
+type account struct {
+	owed float64 // the core-seconds by which it has run under its target
+	// extraIdle is how many cores it has lately had idle in the farm, beyond its share of those.
+	extraIdle float64
 }
 
 // targets divides slots among queues by BNL's rule: each has its share by
@@ -47,7 +53,7 @@ func targets(slots int, queues []demand) []float64 {
 func nextQueue(queues []demand, targets []float64, h horizon) int {
 	best, most := -1, math.Inf(-1)
 	for i, q := range queues {
-		if short := targets[i] + q.owed/h.seconds() - float64(q.inFarm); q.waiting > 0 && short > most {
+		if short := targets[i] + q.extraIdle + q.owed/h.seconds() - float64(q.inFarm); q.waiting > 0 && short > most {
 			best, most = i, short
 		}
 	}
@@ -55,29 +61,32 @@ func nextQueue(queues []demand, targets []float64, h horizon) int {
 }
 
 // horizon is the time over which a queue is repaid what it is owed. It is about
-// two of the longer recent stays in the farm, which is steady for jobs of any length.
+// one of the longer recent stays in the farm, which is steady for jobs of any length.
 type horizon time.Duration
 
 func (h horizon) seconds() float64 { return max(time.Duration(h).Seconds(), 1) }
 
-// steer adds to what each queue is owed, by how far it runs from its target.
+// steer brings each queue's account up to date.
 //
-// Targets alone would miss in two ways. Slots are whole and targets are not.
-// And where the farm keeps jobs idle, those of a queue with short jobs spend
-// more of their time so. Repaying mends both, on average over time.
+// Targets alone would miss in two ways. Where the farm keeps jobs idle, a queue with short
+// jobs needs more of them to run its share, so it is allowed what it has been seen to need.
+// And slots are whole, so what it still runs over or under its target is repaid.
 func (h *horizon) steer(queues []demand, elapsed, meanAge time.Duration) {
-	*h = max(horizon(4*meanAge), *h-horizon(elapsed/8))
-	running, idle := 0, 0
+	*h = max(horizon(2*meanAge), *h-horizon(elapsed/8))
+	running, inFarm := 0, 0
 	for _, q := range queues {
-		running, idle = running+q.running, idle+q.inFarm-q.running
+		running, inFarm = running+q.running, inFarm+q.inFarm
 	}
 	// A long shortfall, as behind another queue's long jobs, is not repaid by a long excess.
-	limit := float64(2+max(idle, 0)) * h.seconds()
-	for i, target := range targets(running, queues) {
+	limit := float64(2+max(inFarm-running, 0)) * h.seconds()
+	ofRunning, ofAll := targets(running, queues), targets(inFarm, queues)
+	for i := range queues {
 		q := &queues[i]
-		q.owed = max(-limit, min(limit, q.owed+elapsed.Seconds()*(target-float64(q.running))))
+		q.owed = max(-limit, min(limit, q.owed+elapsed.Seconds()*(ofRunning[i]-float64(q.running))))
+		extraIdle := float64(q.inFarm-q.running) - (ofAll[i] - ofRunning[i])
+		q.extraIdle += (extraIdle - q.extraIdle) * min(elapsed.Seconds()/h.seconds(), 1)
 		if q.waiting == 0 {
-			q.owed = 0
+			q.account = account{}
 		}
 	}
 }

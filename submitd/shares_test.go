@@ -52,7 +52,7 @@ func averageRunning(running, inFarm int, seconds []int, random *rand.Rand) []flo
 	queues, average := standardQueues(1e6, 1e6, 1e6), make([]float64, 3)
 	var farm []stay
 	var h horizon
-	end := 200 * slices.Max(seconds)
+	end := 100 * slices.Max(seconds)
 	for now := range end {
 		for len(farm) < inFarm {
 			i := nextQueue(queues, targets(inFarm, queues), h)
@@ -84,7 +84,7 @@ func averageRunning(running, inFarm int, seconds []int, random *rand.Rand) []flo
 
 func TestRunningJobsAverageTheShares(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, size := range [][2]int{{1, 1}, {2, 2}, {16, 16}, {16, 24}, {8, 16}, {100, 120}, {50, 100}} {
+	for _, size := range [][2]int{{1, 1}, {2, 2}, {16, 16}, {16, 24}, {8, 16}, {100, 120}, {50, 100}, {16, 80}} {
 		for _, seconds := range [][]int{{20, 20, 20}, {10, 20, 60}, {60, 20, 10}} {
 			got := averageRunning(size[0], size[1], seconds, random)
 			for i, share := range []float64{25.28, 33.45, 41.27} {
