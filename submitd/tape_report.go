@@ -49,11 +49,11 @@ func (t *tapeSystem) report(e *errand, now time.Time, cfg config.Staging) (settl
 			settled = append(settled, a)
 		}
 	}
-	// Look again soon while files are arriving, and ever less often while none does.
+	// Look again soon while files are arriving. While none does, keep the tape system busy for a fiftieth of the time.
 	if t.gap = t.gap * 5 / 4; len(settled) > 0 || t.gap == 0 {
 		t.gap = shortestGap
 	}
-	t.gap = min(t.gap, cfg.PollInterval.Duration)
+	t.gap = min(t.gap, max(2*shortestGap, 50*now.Sub(e.began)), cfg.PollInterval.Duration)
 	t.lastVisit, t.nextVisit = now, now.Add(t.gap)
 	return settled
 }

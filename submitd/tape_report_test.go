@@ -52,3 +52,19 @@ func TestAnOutageUsesUpNoAskAndAFailingCancelBlocksNothing(t *testing.T) {
 	}
 	t.Errorf("still asking after %d asks", backend.asks)
 }
+
+func TestAQuietTapeSystemIsPolledByWhatThatCosts(t *testing.T) {
+	cfg := config.Staging{PollInterval: config.Duration{Duration: 30 * time.Second}}
+	for takes, want := range map[time.Duration]time.Duration{
+		time.Millisecond: 400 * time.Millisecond, 100 * time.Millisecond: 5 * time.Second, time.Minute: 30 * time.Second,
+	} {
+		var tape tapeSystem
+		for range 100 {
+			began := tape.nextVisit
+			tape.report(tape.errand(began), began.Add(takes), cfg)
+		}
+		if got := tape.nextVisit.Sub(tape.lastVisit); got != want {
+			t.Errorf("polls that take %s are %s apart, want %s", takes, got, want)
+		}
+	}
+}
