@@ -62,7 +62,7 @@ func BenchmarkTrivialJobs(b *testing.B) {
 	// Each way starts on a pool that has given up the last one's claims.
 	timed := func(name string, work func()) float64 {
 		s.await("an empty pool", 200*time.Millisecond, func() bool {
-			return s.run("condor_q -af ProcId; condor_status -af State") == "Unclaimed\n"
+			return s.run("condor_q -af ProcId; condor_status -af State Cpus==TotalCpus") == "Unclaimed true\n"
 		})
 		began, cpu := time.Now(), testbedCPU()
 		work()
