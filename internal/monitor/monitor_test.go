@@ -95,6 +95,23 @@ func TestACellShowsItsWorstRow(t *testing.T) {
 	}
 }
 
+func TestMapGoesByTheNumbersInIDs(t *testing.T) {
+	var rows []schema.RowState
+	for id := range strings.FieldsSeq("007 1 10 2 7 f1.10 f1.9 f10 g") {
+		rows = append(rows, schema.RowState{ID: id})
+	}
+	for from, want := range map[string]string{"": "1 2 007 7 10 f1.9 f1.10 f10 g", "7": "7 10 f1.9 f1.10 f10 g", "f2": "f10 g"} {
+		m, err := mapPart(byNumbers(rows), "p", from)
+		var got []string
+		for _, c := range m.Cells {
+			got = append(got, strings.TrimSuffix(c.Tip, ": "))
+		}
+		if strings.Join(got, " ") != want || err != nil {
+			t.Errorf("from %q: got %v, %v", from, got, err)
+		}
+	}
+}
+
 func TestTailIsWholeLinesOfText(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "log")
 	if err := os.WriteFile(path, []byte(strings.Repeat("x", 2*logShown)+"\n\x1b[31mred\x1b[0m \xff\n"), 0o600); err != nil {

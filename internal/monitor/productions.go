@@ -47,10 +47,7 @@ func productionPage(v *visit) error {
 		return production.StatusOf(ctx, v.db, stored[i], time.Now())
 	})
 	rows := v.maps.read(v, name+"/"+from, time.Second, func(ctx context.Context) (rowMap, error) {
-		if from != "" {
-			return mapPart(ctx, v.db, name, from)
-		}
-		return mapAll(ctx, v.db, name)
+		return readMap(ctx, v.db, name, from)
 	})
 	return render(v, "production", name, struct {
 		schema.Production

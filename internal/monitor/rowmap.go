@@ -22,9 +22,24 @@ type rowMap struct {
 
 type cell struct{ Class, Tip, Link string }
 
-func mapPart(ctx context.Context, db *schema.DB, name, from string) (rowMap, error) {
+// readMap maps a production's rows from one on or, without that, all of them.
+func readMap(ctx context.Context, db *schema.DB, name, from string) (rowMap, error) {
+	counts, err := db.CountRows(ctx, name)
+	if err != nil {
+		return rowMap{}, err
+	}
+	read, err := rowsInOrder(ctx, db, name, counts.Total())
+	if err != nil {
+		return rowMap{}, err
+	} else if from != "" {
+		return mapPart(read, name, from)
+	}
+	return mapAll(read, name, counts.Total())
+}
+
+func mapPart(read rowsFrom, name, from string) (rowMap, error) {
 	m := rowMap{PerCell: 1}
-	rows, err := db.RowsFrom(ctx, name, from, maxCells+1)
+	rows, err := read(from, maxCells+1)
 	if len(rows) > maxCells {
 		rows, m.Next = rows[:maxCells], rows[maxCells].ID
 	}
@@ -34,13 +49,12 @@ func mapPart(ctx context.Context, db *schema.DB, name, from string) (rowMap, err
 	return m, err
 }
 
-func mapAll(ctx context.Context, db *schema.DB, name string) (rowMap, error) {
-	counts, err := db.CountRows(ctx, name)
-	m := rowMap{PerCell: max(1, (counts.Total()+maxCells-1)/maxCells)}
+func mapAll(read rowsFrom, name string, total int) (_ rowMap, err error) {
+	m := rowMap{PerCell: max(1, (total+maxCells-1)/maxCells)}
 	page := m.PerCell * max(1, maxCells/m.PerCell)
 	for from := ""; err == nil; {
 		var rows []schema.RowState
-		rows, err = db.RowsFrom(ctx, name, from, page+1)
+		rows, err = read(from, page+1)
 		for run := range slices.Chunk(rows[:min(len(rows), page)], m.PerCell) {
 			m.add(name, run)
 		}
