@@ -222,6 +222,7 @@ func TestMonitorActsThroughTheCommands(t *testing.T) {
 		in.heldProduction(3)
 		in.shows(v.press("productions", "verb=go&name=reco"), "3 rows queued")
 		v.sees("", "Queue default is paused 3 jobs")
+		v.sees("productions/reco", "Queue default is paused, with 3 rows")
 		in.shows(v.press("jobs", "verb=hold&job=3&job=5"), "2 rows put on hold")
 		equal(in, "not held", ids(in.run("crs_job", "-stat", "-s", "QUEUED")), []string{"4"})
 		in.shows(v.press("productions", "verb=set&name=reco&limit=7"), "limit 7")

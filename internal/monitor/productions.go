@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"crs/internal/job"
 	"crs/internal/production"
 	"crs/schema"
 )
@@ -49,10 +50,31 @@ func productionPage(v *visit) error {
 	rows := v.maps.read(v, name+"/"+from, time.Second, func(ctx context.Context) (rowMap, error) {
 		return readMap(ctx, v.db, name, from)
 	})
+	paused, err := v.inPausedQueues(name)
+	v.note(err)
 	return render(v, "production", name, struct {
 		schema.Production
-		From   string
-		Status *production.Status
-		Map    *rowMap
-	}{stored[i], from, status, rows})
+		From           string
+		Status         *production.Status
+		Map            *rowMap
+		InPausedQueues map[string]int
+	}{stored[i], from, status, rows, paused})
+}
+
+// inPausedQueues counts a production's waiting jobs in each paused queue that has any.
+func (v *visit) inPausedQueues(name string) (map[string]int, error) {
+	queues, err := v.db.Queues(v.r.Context())
+	waiting := map[string]int{}
+	for _, q := range queues {
+		if !q.Paused {
+			continue
+		}
+		counts, err := v.db.Count(v.r.Context(), schema.Selector{Productions: []string{name}, Queues: []string{q.Name}, States: job.Waiting})
+		if err != nil {
+			return nil, err
+		} else if n := counts.Total(); n > 0 {
+			waiting[q.Name] = n
+		}
+	}
+	return waiting, err
 }
