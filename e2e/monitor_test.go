@@ -207,9 +207,10 @@ func TestMonitorActsThroughTheCommands(t *testing.T) {
 		in.shows(v.press("jobs", "verb=kill&matching=on&state=CREATED"), `leaving 1 job of others \(alice 1\) alone, as you are bob`, "1 job killed")
 		in.shows(v.press("jobs", "verb=submit&matching=on&q=her&everyone=on"), "1 job submitted")
 		in.await("DONE", hers)
-		for _, query := range []string{"verb=destroy&job=2", "verb=retry&job=-all", "verb=retry", "verb=retry&matching=on&queue=,", "verb=hold&job=2"} {
+		for _, query := range []string{"verb=destroy&job=2", "verb=retry&job=-all", "verb=retry", "verb=retry&matching=on&queue=,"} {
 			in.shows(v.press("jobs", query), "That did not work|Not all was done")
 		}
+		in.shows(v.press("jobs", "verb=hold&job=2"), "That did not work.* you ticked 1 job outside any. To hold such a job back, Kill it")
 		equal(in, "after what was refused", in.state("2"), "KILLED")
 		in.sh("CRS_USER=carol crs_job -change 2 -to-queue low -memory 1GB")
 		v.sees("jobs/2", "KILLED by bob .*KILLED changed to queue low, memory 1024 MiB by carol")

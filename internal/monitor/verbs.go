@@ -88,7 +88,8 @@ func actOnJobs(v *visit) error {
 			return err
 		}
 		if n := len(slices.Concat(slices.Collect(maps.Values(rows))...)); n < len(ids) {
-			return refuse(http.StatusBadRequest, "Nothing was changed: %s is for the rows of productions, and %d of these jobs are not in one.", b.Label, len(ids)-n)
+			return refuse(http.StatusBadRequest, "Nothing was changed: %s is for the rows of productions, and you ticked %s outside any. "+
+				"To hold such a job back, Kill it and Retry it later, or pause its queue. To start one, use Submit.", b.Label, counted(len(ids)-n, "job"))
 		}
 		for _, name := range slices.Sorted(maps.Keys(rows)) {
 			commands = append(commands, slices.Concat([]string{"crs_prod", b.Name, "--", name}, rows[name]))
