@@ -51,12 +51,15 @@ func (t *Table) Close() error { return t.file.Close() }
 // Rows reads the rows, from the start each time. It ends at the first error.
 func (t *Table) Rows() iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
+		units := t.unitsLine()
 		for record, err := range t.records(t.separator) {
 			if err == nil {
 				if record.Line <= t.headerLine || t.repeatsHeader(record.Cells) {
 					continue
 				}
-				if record.Cells, err = t.arrange(record.Cells); err != nil {
+				if record.Line == units {
+					err = t.errorAt(units, errUnits)
+				} else if record.Cells, err = t.arrange(record.Cells); err != nil {
 					err = t.errorAt(record.Line, err)
 				}
 			}
