@@ -45,6 +45,8 @@ var faultCases = []struct {
 	{program + "EXEC = /b\n", 3, "already given on line 2"},
 	{"[exec-0]\nargs = 1\n  exec = /a\n", 3, "is indented"},
 	{program + "  arg = 1\n", 2, "takes one line"},
+	{program + file("output-0", NFS, "/out", "a.root  # the result"), 6, "looks like a comment"},
+	{program + "stdout = /logs/a ; kept\n", 3, "looks like a comment"},
 	{program + program, 3, "already begins on line 1"},
 	{"[exce-0]\nexec = /a\n", 1, "did you mean [exec-0]?"},
 	{"[exec]\nexec = /a\n", 1, "did you mean [exec-0]?"},

@@ -87,8 +87,17 @@ func (p *parser) addINI(s *section, first line, more []string) {
 		// Nobody wraps a path at a space: this is a stray line, which would become part of a name.
 		p.fault(e.line, "%s takes one line, but the indented %.80q would continue it", e.written, more[len(more)-1])
 		e.faulty = true
+	case !e.hasWords() && s.kind != mainKind && hasComment(e.text):
+		p.fault(e.line, "%s ends in what looks like a comment, which would become part of it; give a comment a line of its own", e.written)
+		e.faulty = true
 	}
 	p.add(s, e)
+}
+
+// hasComment reports whether a # or a ; stands as a word of its own, after any of a template's fields.
+func hasComment(value string) bool {
+	value = value[strings.LastIndex(value, "}}")+1:]
+	return strings.ContainsAny(value, "#;") && slices.ContainsFunc(strings.Fields(value), func(word string) bool { return word == "#" || word == ";" })
 }
 
 // join makes one line of several, and drops the backslashes that a shell user puts at their ends.
