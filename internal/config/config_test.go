@@ -69,6 +69,12 @@ func TestInitChoosesTheFarm(t *testing.T) {
 	}
 }
 
+func TestBackendIgnoresCase(t *testing.T) {
+	if c := mustLoad(t, "[farm]\nbackend = 'Condor'"); c.Farm.Backend != Condor || c.Logserver.Listen != "0.0.0.0:0" {
+		t.Errorf("got %+v", c)
+	}
+}
+
 func TestInitReplacesNothing(t *testing.T) {
 	home := Home(t.TempDir())
 	if err := os.WriteFile(home.Config(), []byte("mine"), 0o600); err != nil {
@@ -147,6 +153,7 @@ func TestFaults(t *testing.T) {
 		"[stores.HPSS]\nhsi = 'x'":                 {`crs.toml:1: unknown table [stores.HPSS]; did you mean "store"?`},
 		"[database]\ndsn = crs:secret@/x":          {"crs.toml:2: the value of dsn needs quotes"},
 		"[farm]\ntimeout = \"soon\"":               {"crs.toml:2: farm.timeout must be a number and a unit"},
+		"[farm]\nslots =\u00a05":                   {"crs.toml:2: the line has a no-break space"},
 		"[farm]\ntimeout = 30":                     {"crs.toml:2: farm.timeout is ambiguous without a unit"},
 		"[farm]\nbackend = \"slurm\"\nslots = -1":  {`farm.backend must be "condor" or "local"`, "crs.toml:3: farm.slots must be"},
 		"[farm]\nrunner = \"bin/crs_run\"":         {"farm.runner must be a full path"},

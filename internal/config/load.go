@@ -52,10 +52,10 @@ func Load(home Home) (*Config, error) {
 	if s.decode(c); len(s.faults) > 0 {
 		return nil, errors.Join(s.faults...)
 	}
+	c.Farm.Backend, c.Staging.Order = strings.ToLower(c.Farm.Backend), strings.ToLower(c.Staging.Order)
 	if c.Logserver.Listen == "" {
 		c.Logserver.Listen = defaultListen(c.Farm.Backend)
 	}
-	c.Staging.Order = strings.ToLower(c.Staging.Order)
 	c.mergeStores(s)
 	if c.check(s); len(s.faults) > 0 {
 		return nil, errors.Join(s.faults...)

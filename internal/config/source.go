@@ -112,10 +112,13 @@ func (s *source) decode(c *Config) {
 		return
 	}
 	line, _ := e.Position()
-	bare := unquoted.FindSubmatch(bytes.Split(s.text, []byte("\n"))[line-1])
-	if s.malformed && bare != nil {
+	text := bytes.Split(s.text, []byte("\n"))[line-1]
+	switch bare := unquoted.FindSubmatch(text); {
+	case s.malformed && bare != nil:
 		s.faultf(line, `the value of %[1]s needs quotes: %[1]s = "..."`, bare[1])
-	} else {
+	case s.malformed && bytes.ContainsRune(text, '\u00a0'):
+		s.faultf(line, "the line has a no-break space, as text copied from a page does; retype its spaces")
+	default:
 		s.faultf(line, "%s", strings.TrimPrefix(e.Error(), "toml: "))
 	}
 }
