@@ -39,6 +39,8 @@ type dialect interface {
 	forUpdate() string
 	// orAdd ends an INSERT that adds to the column n of a row that is there already.
 	orAdd() string
+	// explain is DB.Explain.
+	explain(err error) error
 	// tryLock takes a named lock that ends with this process, or returns errLocked.
 	tryLock(ctx context.Context, name string) (lock, error)
 }
@@ -68,6 +70,9 @@ func Open(ctx context.Context, dsn, file string) (db *DB, err error) {
 	}
 	return db, nil
 }
+
+// Explain adds the cause and what to do to an error of the driver's that tells neither.
+func (db *DB) Explain(err error) error { return db.explain(err) }
 
 // Close ends the connections.
 func (db *DB) Close() error { return db.sql.Close() }

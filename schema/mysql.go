@@ -64,6 +64,13 @@ func openMySQL(dsn string) (*DB, error) {
 	return &DB{sql: db, dialect: mysqlDialect{db}}, nil
 }
 
+func (mysqlDialect) explain(err error) error {
+	if errors.Is(err, mysql.ErrInvalidConn) {
+		return fmt.Errorf("%w: the database server went away; crsctl doctor says whether it is back", err)
+	}
+	return err
+}
+
 func (mysqlDialect) name() string      { return "mysql" }
 func (mysqlDialect) forUpdate() string { return " FOR UPDATE" }
 func (mysqlDialect) orAdd() string     { return " ON DUPLICATE KEY UPDATE n = n + VALUES(n)" }

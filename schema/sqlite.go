@@ -53,10 +53,8 @@ func openSQLite(file string) (*DB, error) {
 	return &DB{sql: db, dialect: sqliteDialect{file}}, nil
 }
 
-// Explain adds the file's name to an error which says that the embedded database is damaged.
-func (db *DB) Explain(err error) error {
-	d, embedded := db.dialect.(sqliteDialect)
-	if e, ok := errors.AsType[*sqlite.Error](err); ok && embedded && (e.Code()&0xff == codes.SQLITE_CORRUPT || e.Code() == codes.SQLITE_NOTADB) {
+func (d sqliteDialect) explain(err error) error {
+	if e, ok := errors.AsType[*sqlite.Error](err); ok && (e.Code()&0xff == codes.SQLITE_CORRUPT || e.Code() == codes.SQLITE_NOTADB) {
 		return fmt.Errorf("%w: %s is damaged; stop the daemons and restore it from a backup", err, d.file)
 	}
 	return err

@@ -49,14 +49,17 @@ func (o insertOptions) run(cmd *cobra.Command, args []string, f format) error {
 		return err
 	}
 	ctx := cmd.Context()
+	var in *Installation
 	failed := func(err error) error {
+		if in != nil {
+			err = in.DB.Explain(err)
+		}
 		if o.dryRun || errors.Is(err, config.ErrNoConfig) {
 			return err
 		}
 		return errors.Join(err, recordFailedInsert(cmd, names, err))
 	}
-	in, err := Open(ctx)
-	if err != nil {
+	if in, err = Open(ctx); err != nil {
 		return failed(err)
 	}
 	defer in.Close()
