@@ -63,7 +63,7 @@ func (a *audit) check() {
 	a.version = version
 	for _, c := range query[jobRow](a, `
 		WITH RECURSIVE bits(bit) AS (SELECT 0 UNION ALL SELECT bit + 1 FROM bits WHERE bit < 63)
-		SELECT id AS change, block * 64 + bit AS job_id, state, attempt FROM changes JOIN bits ON (members >> bit) & 1
+		SELECT id AS change, block * 64 + bit AS job_id, state, attempt FROM changes JOIN bits ON (members >> bit) & 1 AND amended = ''
 		WHERE id > ? ORDER BY id, bit`, a.lastChange) {
 		a.lastChange = c.Change
 		a.checkChange(a.job(c.ID), c.State, c.Attempt)
