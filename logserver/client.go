@@ -16,8 +16,8 @@ import (
 const (
 	// flushTime is the longest that Close waits for a server that it is connected to.
 	flushTime = 2 * time.Second
-	// firstDialTime is how long after Open a server that has not answered yet counts as away.
-	firstDialTime = 250 * time.Millisecond
+	// dialDelay spares both ends the connection of an attempt that is over before anyone could look at it.
+	dialDelay = 500 * time.Millisecond
 )
 
 // cutNotice ends a log that has reached its limit.
@@ -41,7 +41,6 @@ type Client struct {
 	size      int64
 	steps     []job.Progress
 	connected bool
-	awayAfter time.Time // until then, the first connection may be about to succeed
 	closing   bool
 }
 
@@ -64,11 +63,16 @@ func Open(path string, attempt job.Attempt, to spool.Logserver) (*Client, error)
 		requests: newRequests(patience),
 		file:     file, attempt: attempt, to: to,
 		wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1), stopped: make(chan struct{}), stop: stop,
-		size: size, awayAfter: time.Now().Add(firstDialTime),
+		size: size,
 	}
 	go func() {
 		defer close(c.stopped)
-		if to.Address != "" {
+		select {
+		case <-time.After(dialDelay):
+		case <-c.asked:
+		case <-ctx.Done():
+		}
+		if to.Address != "" && ctx.Err() == nil {
 			c.stream(ctx)
 		}
 	}()
@@ -110,16 +114,14 @@ func (c *Client) Report(p job.Progress) {
 func (c *Client) Close() error {
 	c.mu.Lock()
 	c.closing = true
-	patience := time.Until(c.awayAfter)
-	if c.connected {
-		patience = flushTime
-	}
+	connected := c.connected
 	c.mu.Unlock()
-
-	signal(c.hurry)
-	select {
-	case <-c.stopped:
-	case <-time.After(patience):
+	if connected {
+		signal(c.hurry)
+		select {
+		case <-c.stopped:
+		case <-time.After(flushTime):
+		}
 	}
 	c.stop()
 	<-c.stopped

@@ -4,10 +4,13 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"crs/internal/job"
@@ -46,6 +49,29 @@ func TestLogIsKeptWithoutAServer(t *testing.T) {
 		check(t, c.Close())
 		check(t, s.Logs.Finish(s.Spool, first, ""))
 		s.wantLog("kept\n")
+	}
+}
+
+func TestAnAttemptThatEndsAtOnceDoesNotConnect(t *testing.T) {
+	server, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	defer func() { check(t, server.Close()) }()
+	var connected atomic.Bool
+	go func() {
+		for conn, err := server.Accept(); err == nil; conn, err = server.Accept() {
+			connected.Store(true)
+			_ = conn.Close() // the clock stands still while a runner waits for an answer
+		}
+	}()
+	synctest.Test(t, func(t *testing.T) {
+		c, err := Open(filepath.Join(t.TempDir(), "log"), first, spool.Logserver{Address: server.Addr().String()})
+		check(t, err)
+		c.Report(job.Progress{Attempt: first, State: job.Running})
+		time.Sleep(dialDelay / 2)
+		check(t, c.Close())
+	})
+	if connected.Load() {
+		t.Error("the runner connected")
 	}
 }
 

@@ -49,6 +49,7 @@ func (l *line) send(k kind, r request) {
 type requests struct {
 	lastID  atomic.Uint64
 	refused atomic.Bool   // the server has said that the attempt is not open
+	asked   chan struct{} // there is a request, which can't wait for dialDelay
 	alone   chan struct{} // a semaphore of one, which stands in for an absent server
 
 	orders    chan spool.Order
@@ -64,7 +65,7 @@ type requests struct {
 
 func newRequests(patience time.Duration) *requests {
 	return &requests{
-		alone: make(chan struct{}, 1), changed: make(chan struct{}), patientUntil: time.Now().Add(patience),
+		asked: make(chan struct{}, 1), alone: make(chan struct{}, 1), changed: make(chan struct{}), patientUntil: time.Now().Add(patience),
 		answered: map[uint64]chan struct{}{}, inUse: map[uint64]string{},
 		orders: make(chan spool.Order, maxOrders), hadOrders: map[spool.Order]bool{},
 	}
@@ -125,6 +126,7 @@ func (r *requests) Declare(ctx context.Context, intents []job.Intent) error {
 
 // ask repeats a request on each new connection until it is answered, and returns the one that answered.
 func (r *requests) ask(ctx context.Context, k kind, req request) (*line, error) {
+	signal(r.asked)
 	for {
 		answered := make(chan struct{}, 1)
 		r.mu.Lock()

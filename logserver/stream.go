@@ -32,7 +32,7 @@ func (c *Client) stream(ctx context.Context) {
 		if c.connected && time.Since(began) > delay.MaxInterval {
 			delay.Reset()
 		}
-		c.connected, c.awayAfter = false, time.Time{}
+		c.connected = false
 		closing := c.closing
 		c.mu.Unlock()
 
