@@ -78,6 +78,8 @@ func TestNamesAndPathsAreExact(t *testing.T) {
 			equal(r, r.selected(schema.Selector{Name: name}), fmt.Sprintf("[%d]", i+1))
 		}
 		equal(r, r.selected(schema.Selector{Name: "ru*"}), "[1 3]")
+		equal(r, r.selected(schema.Selector{Name: "r?n"}), "[1 4 6 7]")
+		equal(r, r.selected(schema.Selector{Name: "r?n?"}), "[3 8]")
 	})
 }
 

@@ -55,6 +55,9 @@ func openMySQL(dsn string) (*DB, error) {
 	}
 	config.Params["wait_timeout"] = fmt.Sprint(idleLimit.Seconds())
 	config.Params["innodb_lock_wait_timeout"] = fmt.Sprint(2 * idleLimit.Seconds())
+	if err := config.Apply(mysql.Charset("utf8mb4", "utf8mb4_bin")); err != nil {
+		return nil, err
+	}
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
 		return nil, err

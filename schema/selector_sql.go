@@ -86,6 +86,9 @@ func oneOf[T comparable](c condition, column string, values []T) condition {
 var patternToLike = strings.NewReplacer("*", "%", "?", "_", "%", "!%", "_", "!_", "!", "!!")
 
 func like(c condition, column, pattern string) condition {
+	if strings.Contains(pattern, "?") {
+		column = "CAST(" + column + " AS CHAR)" // in MySQL's binary text it would match one byte of a letter
+	}
 	if pattern != "" {
 		c.sql += " AND " + column + " LIKE ? ESCAPE '!'"
 		c.args = append(c.args, patternToLike.Replace(pattern))
