@@ -88,6 +88,7 @@ func TestSelectAndChange(t *testing.T) {
 	expect(t, "crs_kill -f", 2, "or -all")
 	expect(t, "crs_kill -f -", 0, "0 jobs killed")
 	expect(t, "crs_kill -f -s , -queue default", 2, "empty value")
+	expect(t, "crs_kill -f -name a -name b", 2, "one pattern")
 	expect(t, "crs_kill -f 3-1", 2, "backwards")
 	expect(t, "crs_job -kill -f -dry-run -all", 2, "-dry-run doesn't go with -kill")
 	expect(t, "crs_job -stat -s queud", 2, `did you mean "QUEUED"?`)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -25,7 +26,7 @@ var errorCodes = strings.Fields(strings.Trim(fmt.Sprint(job.Codes), "[]"))
 type selectorOptions struct {
 	states, queues, codes []string
 	projects, productions []string
-	name, machine         string
+	name, machine         []string // each at most once
 	whose                 Whose
 	all                   bool
 	stale                 bool
@@ -39,8 +40,8 @@ func (o *selectorOptions) register(cmd *cobra.Command) {
 	flags.StringArrayVarP(&o.states, "state", "s", nil, "select jobs in a `STATE`; repeat it, or use commas")
 	flags.StringArrayVar(&o.queues, "queue", nil, "select jobs in a `QUEUE`; repeat it, or use commas")
 	flags.StringArrayVar(&o.codes, "code", nil, "select jobs with an error `CODE`; repeat it, or use commas")
-	flags.StringVar(&o.name, "name", "", "select jobs whose name matches a `PATTERN` with * and ?")
-	flags.StringVar(&o.machine, "machine", "", "select jobs whose machine matches a `PATTERN`")
+	flags.StringArrayVar(&o.name, "name", nil, "select jobs whose name matches a `PATTERN` with * and ?")
+	flags.StringArrayVar(&o.machine, "machine", nil, "select jobs whose machine matches a `PATTERN`")
 	flags.StringArrayVar(&o.projects, "project", nil, "select the jobs of a `PROJECT`; repeat it, or use commas")
 	flags.StringArrayVar(&o.productions, "production", nil, "select the jobs of a `PRODUCTION`; repeat it, or use commas")
 	o.whose.Register(cmd)
@@ -51,10 +52,13 @@ func (o *selectorOptions) register(cmd *cobra.Command) {
 // parse checks the options and the ids among args.
 func (o *selectorOptions) parse(cmd *cobra.Command, args []string) (*selection, error) {
 	s := &selection{named: map[job.ID]bool{}, all: o.all, whose: o.whose}
-	s.Name, s.Machine = o.name, o.machine
+	if len(o.name) > 1 || len(o.machine) > 1 {
+		return nil, Usagef("-name and -machine each take one pattern; run the command once for each, or use * and ?")
+	}
+	s.Name, s.Machine = cmp.Or(o.name...), cmp.Or(o.machine...)
 	s.Owners, s.Projects, s.Productions = words(o.whose.owners), words(o.projects), words(o.productions)
 	given := []bool{
-		len(words(o.states)) > 0, len(words(o.queues)) > 0, o.name != "", len(words(o.codes)) > 0, o.machine != "",
+		len(words(o.states)) > 0, len(words(o.queues)) > 0, s.Name != "", len(words(o.codes)) > 0, s.Machine != "",
 		len(s.Owners) > 0, len(s.Projects) > 0, len(s.Productions) > 0,
 	}
 	for i, flag := range filterFlags[:len(given)] {
