@@ -5,9 +5,9 @@
 build:
 	CGO_ENABLED=0 go build -trimpath -buildvcs=auto -o bin/ ./cmd/...
 
-# The tests are compiled as the programs were, so that nothing is compiled twice.
+# The tests are compiled as the programs were, so that nothing is compiled twice. A plain go test gives properties new seeds.
 test: build
-	CGO_ENABLED=0 CRS_TEST_BIN="$(CURDIR)/bin" scripts/test.sh -trimpath -timeout 9m ./...
+	CGO_ENABLED=0 RAPID_SEED=1 CRS_TEST_BIN="$(CURDIR)/bin" scripts/test.sh -trimpath -timeout 9m ./...
 
 # Each parser is fuzzed for FUZZTIME. A failing input is saved in its package's testdata.
 FUZZTIME ?= 1m

@@ -62,7 +62,8 @@ func TestPlannerKeepsItsRules(t *testing.T) {
 		m.setQueues(nil)
 		for m.step(t); len(m.jobs) > 0; m.step(t) {
 			if len(m.admitted) == 0 {
-				m.step(t) // a tape ceases to be stuck with the plan that releases its last file
+				m.deliver(allFiles) // a tape is stuck until a file comes from it, or a plan releases its last one
+				m.step(t)
 			}
 			if len(m.admitted) == 0 {
 				t.Fatalf("deadlock with %v", m.jobs)
@@ -108,8 +109,10 @@ func (m *model) remove(id job.ID) {
 	}
 }
 
-func (m *model) arrive(t *rapid.T) {
-	for _, f := range rapid.SliceOf(someFile).Draw(t, "files") {
+func (m *model) arrive(t *rapid.T) { m.deliver(rapid.SliceOf(someFile).Draw(t, "files")) }
+
+func (m *model) deliver(files []File) {
+	for _, f := range files {
 		if m.window[f] {
 			m.onDisk[f] = true
 			for _, p := range m.planners {
@@ -228,7 +231,8 @@ func (m *model) checkAdmissions(t *rapid.T, admit ids) map[File]bool {
 			t.Fatalf("job %d is admitted, but is unknown, paused or admitted already", id)
 		}
 		m.admitted[id] = true
-		excused := j.Admitted || len(needed) == 0 || covers(needed, j) || m.limits.Order == ByTape && covers(m.window, j)
+		takesRoom := slices.ContainsFunc(j.Inputs, func(in Input) bool { return !needed[in.File] && (m.limits.Order == CRS || !m.window[in.File]) })
+		excused := j.Admitted || len(needed) == 0 || !takesRoom
 		maps.Copy(needed, filesOf(j))
 		if !excused && m.over(needed) {
 			t.Fatalf("job %d takes the window to %v, over %+v", id, needed, m.limits)
