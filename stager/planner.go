@@ -49,6 +49,7 @@ type Plan struct {
 // look at each tape, however many jobs wait. It is not safe for concurrent use.
 type Planner struct {
 	now     time.Time
+	added   time.Time // the latest job
 	jobs    job.Table[entry]
 	queues  []*queue // by name
 	backlog backlog
@@ -97,7 +98,7 @@ func NewPlanner(s Settings) *Planner {
 // Add tells the planner of a job, in place of any with the same id. What the
 // planner was first told of a file holds for as long as any job needs the file.
 func (p *Planner) Add(j Job, now time.Time) {
-	p.now = now
+	p.now, p.added = now, now
 	p.Remove(j.ID)
 	e := &entry{id: j.ID, queue: p.queue(j.Queue, j.Urgent), inputs: p.backlog.needs(j.Inputs)}
 	p.jobs.Put(j.ID, e)

@@ -11,8 +11,10 @@ import (
 // nothing may be unreadable or only outbid. The planner finds out by leaving it
 // a drive. If still nothing comes, the tape is stuck, and its jobs make way.
 const (
-	patience   = 12 * time.Hour // before a tape is owed a drive; an urgent one is at once
-	retryAfter = 6 * time.Hour  // before a stuck tape's jobs are tried again
+	// patience is how long before a tape is owed a drive; an urgent one is at once.
+	// It leaves the library time to work through a large window in its own order.
+	patience   = 18 * time.Hour
+	retryAfter = 6 * time.Hour // before a stuck tape's jobs are tried again
 )
 
 func (o *tapeOrder) owed(t *tape) bool {

@@ -34,6 +34,8 @@ const (
 	mostBacklog = 2400
 	// flood is how many new jobs in one step suggest that more are on their way.
 	flood = 2000
+	// trickle is how long after one new job others are expected.
+	trickle = time.Hour
 	// mostDetours bounds the jobs that one choice moves out of a stuck tape's way.
 	mostDetours = 10_000
 )
@@ -51,7 +53,7 @@ func (o *tapeOrder) prepare(plan *Plan) {
 	o.lowestBid = o.findLowestBid()
 	o.yielding = slices.ContainsFunc(o.window.busy, o.owed)
 	o.watchOvertaking()
-	o.stocked = o.wellStocked()
+	o.stocked = o.now.Sub(o.added) < trickle && o.wellStocked()
 	for _, q := range o.queues {
 		q.agenda.stale = true
 	}

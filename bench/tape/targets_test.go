@@ -37,6 +37,17 @@ func TestPlannerIsNearOnePass(t *testing.T) {
 	}
 }
 
+func TestALargeWindowStaysFullForJobsThatDragManyTapes(t *testing.T) {
+	m := pairs(newModel(1, fullScale, 20_000))
+	rival, err := m.play(t.Context(), "carousel")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := play(t, m).Duration; got.Hours() > 1.03*rival.Duration.Hours() {
+		t.Errorf("the planner takes %v, and carousel %v", got, rival.Duration)
+	}
+}
+
 func TestUnreadableTapeHoldsUpOnlyItsOwnJobs(t *testing.T) {
 	m := scattered(smaller())
 	m.Unreadable = map[int]time.Duration{}
