@@ -60,10 +60,13 @@ func BenchmarkTrivialJobs(b *testing.B) {
 	s.write("tuned.conf", tunedDAGMan)
 
 	// Each way starts on a pool that has given up the last one's claims.
-	timed := func(name string, work func()) float64 {
+	awaitEmpty := func() {
 		s.await("an empty pool", 200*time.Millisecond, func() bool {
 			return s.run("condor_q -af ProcId; condor_status -af State Cpus==TotalCpus") == "Unclaimed true\n"
 		})
+	}
+	timed := func(name string, work func()) float64 {
+		awaitEmpty()
 		began, cpu := time.Now(), testbedCPU()
 		work()
 		seconds := time.Since(began).Seconds()
@@ -87,6 +90,7 @@ func BenchmarkTrivialJobs(b *testing.B) {
 	}
 	bare := timed("bare", peer("bare", "condor_submit bare.sub"))
 	dagman := timed("dagman", peer("dag", "condor_submit_dag all.dag"))
+	awaitEmpty() // submitd counts the free cores as it starts
 	s.run("crsctl start")
 	db := s.database()
 	crs := timed("crs", func() {
