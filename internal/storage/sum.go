@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"crs/internal/job"
 )
@@ -49,12 +49,26 @@ func readFile(ctx context.Context, local string, w io.Writer) (job.Sum, error) {
 	if err != nil {
 		return job.Sum{}, classify(err)
 	}
-	m, block := newMeter(ctx), make([]byte, min(info.Size()+4096, 1<<20))
-	// Unless it is hidden, the file's WriteTo copies through a small buffer of its own.
-	if _, err := io.CopyBuffer(tandem{w, m}, struct{ io.Reader }{f}, block); err != nil {
-		return job.Sum{}, classify(err)
+	size := min(info.Size()+4096, 1<<20)
+	m, block, other := newMeter(ctx), make([]byte, size), make([]byte, size)
+	// Summing a block takes about as long as reading and writing one, so it goes on beside them.
+	var summing sync.WaitGroup
+	defer summing.Wait()
+	for ; ctx.Err() == nil; block, other = other, block {
+		n, err := f.Read(block)
+		summing.Wait()
+		if errors.Is(err, io.EOF) {
+			return m.sum(), ctx.Err()
+		} else if err != nil {
+			return job.Sum{}, classify(err)
+		}
+		data := block[:n]
+		summing.Go(func() { _, _ = m.Write(data) }) // it fails only once ctx has ended
+		if _, err := w.Write(data); err != nil {
+			return job.Sum{}, classify(err)
+		}
 	}
-	return m.sum(), ctx.Err()
+	return job.Sum{}, classify(ctx.Err())
 }
 
 // meter is a writer that sums what a transfer moves and reports its progress. It fails once its context has ended.
@@ -77,17 +91,4 @@ func (m *meter) Write(p []byte) (int, error) {
 
 func (m *meter) sum() job.Sum {
 	return job.Sum{Size: m.size, Adler32: fmt.Sprintf("%08x", m.hash.Sum32())}
-}
-
-// tandem writes to two writers at the same time, as summing a block takes about as long as writing it.
-type tandem struct{ a, b io.Writer }
-
-func (t tandem) Write(p []byte) (int, error) {
-	other := make(chan error)
-	go func() {
-		_, err := t.b.Write(p)
-		other <- err
-	}()
-	n, err := t.a.Write(p)
-	return n, cmp.Or(err, <-other)
 }
