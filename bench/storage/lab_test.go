@@ -81,6 +81,8 @@ func (l *lab) clean() {
 	l.must(os.RemoveAll(l.copies))
 	l.must(os.Mkdir(l.copies, 0o700))
 	syscall.Sync()
+	// A virtual machine gives idle memory back to its host, and a copy into such pages takes several times as long.
+	l.must(exec.Command("dd", "if=/dev/zero", "of=/dev/null", "iflag=fullblock", "count=1", fmt.Sprint("bs=", *size*3/2)).Run())
 }
 
 // measure runs a command, and adds what that costs to c.
