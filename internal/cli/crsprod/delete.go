@@ -73,7 +73,7 @@ func (v *deleteVerb) run(cmd *cobra.Command, in *cli.Installation, p *production
 		}
 	}
 	if r.Deleted, err = d.Run(cmd.Context(), r.rows); err != nil {
-		return fmt.Errorf("%w; the rows not yet finished stay %s until the command is repeated", err, job.OnHold)
+		return fmt.Errorf("%w; repeat the command to finish; any row that it had begun stays %s until then", err, job.OnHold)
 	}
 	if v.again {
 		return r.finish("queued again")
