@@ -117,10 +117,13 @@ func (j longJob) print(w io.Writer) {
 		fmt.Fprintf(w, "Accepted by %s (%s)\n", j.freeText(a.By), a.At.Format(bnlTime))
 	}
 	for _, c := range slices.Backward(j.History) {
-		if j.State == job.Killed && c.By != "" && c.Amended == "" {
-			fmt.Fprintf(w, "Killed by %s (%s)\n", j.freeText(c.By), c.At.Format(bnlTime))
-			break
+		if c.Amended != "" {
+			continue
 		}
+		if c.State == job.Killed && c.By != "" {
+			fmt.Fprintf(w, "Killed by %s (%s)\n", j.freeText(c.By), c.At.Format(bnlTime))
+		}
+		break // an earlier step's person did not do this one
 	}
 	if j.Code != 0 {
 		fmt.Fprintf(w, "Error Code %d: %s\n", j.Code, j.freeText(j.Text))
